@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+LAYERS := models store streams batch
+
+.PHONY: install demo test lint
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+demo: install
+	$(BIN)/flaneur demo
+
+test: install
+	$(BIN)/pytest
+
+# mypy and import-linter read the package as it is installed, so link the layers into that shape.
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/lint && mkdir -p build/lint/flaneur
+	cd build/lint/flaneur && ln -s ../../../app/* $(addprefix ../../../,$(LAYERS)) .
+	MYPYPATH=build/lint $(BIN)/mypy -p flaneur
+	PYTHONPATH=build/lint $(BIN)/lint-imports --no-cache

@@ -1,0 +1,1 @@
+"""Flaneur, a streaming recommender for places."""

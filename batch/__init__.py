@@ -1,0 +1,1 @@
+"""Work on whole data sets: retraining, evaluation, and reading and writing files."""

@@ -1,0 +1,55 @@
+"""The decorators that every numba kernel is compiled with."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_MODELS = Path(__file__).parent
+_IMPORT = re.compile(r"^from flaneur\.models\.?([\w.]*) import \(?([\w, ]*)", re.MULTILINE)
+# Everything but the licence to assume there is no NaN or infinity, which the model gate looks for.
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile to serial machine code that releases the GIL, and keep it on disk."""
+    # numba would notice a change to the kernel's own file only, and run stale copies of helpers
+    # from other files. A folder per version of all the sources it can reach prevents that.
+    chosen = numba.config.CACHE_DIR  # type: ignore[attr-defined]
+    root = Path(chosen or platformdirs.user_cache_path("flaneur") / "kernels")
+    numba.config.CACHE_DIR = str(root / _version(Path(function.__code__.co_filename)))  # type: ignore[attr-defined]
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = chosen  # type: ignore[attr-defined]
+
+
+def inline(function: Function) -> Function:
+    """Compile a small helper into its callers, so that their loops still vectorise."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+
+
+@cache
+def _version(path: Path) -> str:
+    """A digest of a source file and of the model files it imports, directly or not."""
+    source = path.read_text(encoding="utf-8")
+    digest = hashlib.sha256(source.encode())
+    for module, names in _IMPORT.findall(source):
+        base = _MODELS.joinpath(*module.split("."))
+        for imported in (base, *(base / name.strip() for name in names.split(","))):
+            if (file := imported.with_suffix(".py")).is_file():
+                digest.update(_version(file).encode())
+    return digest.hexdigest()[:16]

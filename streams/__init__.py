@@ -1,0 +1,1 @@
+"""Kafka and HTTP: the Faust workers, the topics and the clients."""
