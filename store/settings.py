@@ -1,0 +1,128 @@
+"""Deployment settings. Each is a `FLANEUR_*` variable and a flag."""
+
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+import orjson
+from pydantic import Field, FilePath, SecretStr, field_validator, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from flaneur.models.settings import ModelSettings
+
+DEFAULT_HTTP_PORT = 6066
+
+
+class Settings(BaseSettings, ModelSettings):
+    """Where the servers are, how to reach them, and the engine's own settings."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="FLANEUR_",
+        env_ignore_empty=True,
+        frozen=True,
+        hide_input_in_errors=True,
+        use_attribute_docstrings=True,
+    )
+
+    kafka: str = Field("127.0.0.1:9092", pattern=r"^[^\s,/@]+(, ?[^\s,/@]+)*$")
+    """Kafka's bootstrap servers, as host:port separated by commas."""
+    redis: str = Field("redis://127.0.0.1:6379", repr=False)
+    """Redis's URL. Use rediss:// for TLS."""
+    namespace: str = Field("flaneur", pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}$")
+    """Prefixes every topic, consumer group and Redis key."""
+
+    partitions: int = Field(4, ge=1, le=1024)
+    """Partitions of each new topic, and so the most workers of one role that can share it."""
+    replication: int | None = Field(None, ge=1, le=32)
+    """Copies of each new topic. By default 3, or as many as there are brokers if fewer."""
+    topic_retention_days: float = Field(30, gt=0, le=36_500)
+    """How long new check-in, place and reject topics keep records. Must outlast your backups."""
+
+    kafka_tls: bool = False
+    """Reach Kafka over TLS."""
+    kafka_ca_file: FilePath | None = None
+    """PEM certificates to trust for Kafka, in place of the system's."""
+    kafka_cert_file: FilePath | None = None
+    """A PEM client certificate for Kafka."""
+    kafka_key_file: FilePath | None = None
+    """The PEM key of that certificate."""
+    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    """How to log in to Kafka when a user name is set."""
+    kafka_username: str | None = None
+    """The SASL user name."""
+    kafka_password: SecretStr | None = None
+    """The SASL password."""
+
+    redis_password: SecretStr | None = None
+    """Redis's password, unless the URL holds it."""
+    redis_ca_file: FilePath | None = None
+    """PEM certificates to trust for Redis, besides the system's."""
+    redis_cert_file: FilePath | None = None
+    """A PEM client certificate for Redis."""
+    redis_key_file: FilePath | None = None
+    """The PEM key of that certificate."""
+
+    http_host: str = "127.0.0.1"
+    """Where a worker listens. Anything but loopback requires a token."""
+    http_port: int | None = Field(None, ge=0, le=65535)
+    """By default the first free port from 6066 for serve, and from 6166 for ingest."""
+    http_token: SecretStr | None = None
+    """The bearer token that HTTP requests must carry."""
+    tile_url: str | None = None
+    """A {z}/{x}/{y} tile server for the map. By default the map calls no third party."""
+
+    session_timeout: float = Field(10, ge=1, le=300)
+    """Seconds of silence after which Kafka gives a worker's partitions to another."""
+    query_timeout: float = Field(30, gt=0, le=3600)
+    """Seconds after which an unanswered query is replied to as expired."""
+    stall_timeout: float = Field(120, ge=1)
+    """Seconds without progress after which a worker exits."""
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    """The least severe log lines to write."""
+    log_format: Literal["auto", "text", "json"] = "auto"
+    """auto writes text to a terminal and JSON lines elsewhere."""
+
+    private_categories: Annotated[tuple[str, ...], NoDecode] = ModelSettings().private_categories
+    """Places in these categories stay out of answers and weights. Comma-separated, or JSON."""
+
+    @field_validator("private_categories", mode="before")
+    @classmethod
+    def _split(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        if value.startswith("["):
+            return orjson.loads(value)
+        return [name.strip() for name in value.split(",") if name.strip()]
+
+    @field_validator("redis")
+    @classmethod
+    def _is_redis_url(cls, url: str) -> str:
+        if urlsplit(url).scheme not in ("redis", "rediss", "unix"):
+            raise ValueError("must start with redis://, rediss:// or unix://")
+        return url
+
+    @model_validator(mode="after")
+    def _security_is_whole(self) -> Self:
+        if (self.kafka_username is None) != (self.kafka_password is None):
+            raise ValueError("kafka_username and kafka_password must be given together")
+        if (self.kafka_ca_file or self.kafka_cert_file) and not self.kafka_tls:
+            raise ValueError("Kafka certificates need kafka_tls")
+        if (self.redis_ca_file or self.redis_cert_file) and not self.redis.startswith("rediss:"):
+            raise ValueError("Redis certificates need a rediss:// URL")
+        return self
+
+    @property
+    def model(self) -> ModelSettings:
+        """Just the engine's settings."""
+        return ModelSettings(**self.model_dump(include=set(ModelSettings.model_fields)))
+
+    @property
+    def redis_address(self) -> str:
+        """Where Redis is, without credentials, for messages."""
+        url = urlsplit(self.redis)
+        return url.netloc.rpartition("@")[2] or url.path
+
+    @property
+    def kafka_protocol(self) -> str:
+        """Kafka's name for the chosen mix of SASL and TLS."""
+        transport = "SSL" if self.kafka_tls else "PLAINTEXT"
+        return f"SASL_{transport}" if self.kafka_username else transport

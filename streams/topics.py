@@ -1,0 +1,195 @@
+"""Topic names, their creation and checks, and how librdkafka clients reach the brokers."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self, TypeVar
+
+from confluent_kafka import (
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    TopicCollection,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient, ConfigResource, OffsetSpec, ResourceType
+from confluent_kafka.cimpl import NewTopic
+
+from flaneur.store.errors import DeploymentError, UnavailableError
+from flaneur.store.settings import Settings
+
+Result = TypeVar("Result")
+
+TIMEOUT = 5.0
+_HOUR_MS = 3_600_000
+_UNKNOWN_TOPIC = KafkaError.UNKNOWN_TOPIC_OR_PART
+_REFUSED = (KafkaError._AUTHENTICATION, KafkaError._SSL)
+
+# librdkafka logs every failed connection. Its callers get one error instead.
+_QUIET = logging.Logger("librdkafka", logging.CRITICAL + 1)
+
+
+class Topics(NamedTuple):
+    """The five topics of a namespace."""
+
+    checkins: str
+    places: str
+    queries: str
+    recommendations: str
+    rejects: str
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(*(f"{settings.namespace}.{name}" for name in cls._fields))
+
+
+@dataclass(frozen=True)
+class Extent:
+    """What one partition holds."""
+
+    topic_id: str
+    """Changes when the topic is deleted and created again."""
+    start: int
+    end: int
+    """The offset after the last record that is not behind an open transaction."""
+
+
+def client_config(settings: Settings) -> dict[str, Any]:
+    """The connection settings of any confluent-kafka producer, consumer or admin client."""
+    config: dict[str, Any] = {
+        "bootstrap.servers": settings.kafka,
+        "security.protocol": settings.kafka_protocol,
+        "ssl.ca.location": settings.kafka_ca_file,
+        "ssl.certificate.location": settings.kafka_cert_file,
+        "ssl.key.location": settings.kafka_key_file,
+        "client.id": "flaneur",
+        "allow.auto.create.topics": "false",
+        "socket.nagle.disable": "true",
+    }
+    if settings.kafka_password:
+        config["sasl.mechanism"] = settings.kafka_sasl_mechanism
+        config["sasl.username"] = settings.kafka_username
+        config["sasl.password"] = settings.kafka_password.get_secret_value()
+    return {name: str(value) for name, value in config.items() if value} | {"logger": _QUIET}
+
+
+def ensure_topics(settings: Settings) -> Topics:
+    """Create the topics that are missing, and refuse any whose settings would lose records."""
+    return Admin(settings).ensure_topics()
+
+
+class Admin:
+    """Kafka's admin calls, with its errors put in one line. Every call blocks."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._faults: dict[int, str] = {}
+        self._client = AdminClient(client_config(settings) | {"error_cb": self._note})
+
+    def ensure_topics(self) -> Topics:
+        topics = Topics.of(self._settings)
+        with self._errors():
+            cluster = self._client.list_topics(timeout=TIMEOUT)
+            if missing := [name for name in topics if name not in cluster.topics]:
+                self._create(missing, brokers=len(cluster.brokers))
+                _once_known(lambda: self._extents(missing))
+            for name in (topics.checkins, topics.places, topics.queries):
+                self._check(name)
+        return topics
+
+    def extents(self, *topics: str) -> dict[tuple[str, int], Extent]:
+        """Each partition's extent, by (topic, partition)."""
+        with self._errors():
+            return self._extents(list(topics))
+
+    def _extents(self, topics: list[str]) -> dict[tuple[str, int], Extent]:
+        described = self._client.describe_topics(TopicCollection(topics), request_timeout=TIMEOUT)
+        ids = {
+            TopicPartition(name, partition.id): str(future.result().topic_id)
+            for name, future in described.items()
+            for partition in future.result().partitions
+        }
+        starts, ends = (
+            self._client.list_offsets(
+                dict.fromkeys(ids, spec),
+                isolation_level=IsolationLevel.READ_COMMITTED,
+                request_timeout=TIMEOUT,
+            )
+            for spec in (OffsetSpec.earliest(), OffsetSpec.latest())
+        )
+        return {
+            (at.topic, at.partition): Extent(
+                topic_id, starts[at].result().offset, ends[at].result().offset
+            )
+            for at, topic_id in ids.items()
+        }
+
+    def _create(self, names: list[str], brokers: int) -> None:
+        settings, topics = self._settings, Topics.of(self._settings)
+        copies = settings.replication or min(3, brokers)
+        requests = []
+        for name in names:
+            brief = name in (topics.queries, topics.recommendations)
+            keep_ms = _HOUR_MS if brief else round(settings.topic_retention_days * 24 * _HOUR_MS)
+            config = {
+                "cleanup.policy": "delete",
+                "message.timestamp.type": "LogAppendTime",
+                "min.insync.replicas": str(copies // 2 + 1 if copies > 2 else 1),
+                "unclean.leader.election.enable": "false",
+                "retention.ms": str(keep_ms),
+                # Kafka deletes only closed segments, so they must close well within the retention.
+                "segment.ms": str(min(max(keep_ms // 4, 60_000), 24 * _HOUR_MS)),
+            }
+            requests.append(NewTopic(name, settings.partitions, copies, config=config))
+        for future in self._client.create_topics(requests, request_timeout=6 * TIMEOUT).values():
+            try:
+                future.result()
+            except KafkaException as error:
+                if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                    raise DeploymentError(f"cannot create topics: {error.args[0].str()}") from None
+
+    def _check(self, name: str) -> None:
+        resource = ConfigResource(ResourceType.TOPIC, name)
+        config = _once_known(
+            lambda: self._client.describe_configs([resource], request_timeout=TIMEOUT)[
+                resource
+            ].result()
+        )
+        required = {"cleanup.policy": "delete", "message.timestamp.type": "LogAppendTime"}
+        for setting, value in required.items():
+            if config[setting].value != value:
+                raise DeploymentError(
+                    f"topic {name} has {setting}={config[setting].value}; set it to {value}"
+                )
+
+    def _note(self, error: KafkaError) -> None:
+        self._faults[error.code()] = error.str()
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        self._client.poll(0)
+        self._faults.clear()
+        try:
+            yield
+        except KafkaException as error:
+            self._client.poll(0)
+            where = f"Kafka at {self._settings.kafka}"
+            for code in _REFUSED:
+                if code in self._faults:
+                    raise DeploymentError(f"{where} refused us: {self._faults[code]}") from None
+            raise UnavailableError(f"{where} is not available: {error.args[0].str()}") from None
+
+
+def _once_known(call: Callable[[], Result]) -> Result:
+    """Brokers hear of a new topic a moment after it is created."""
+    deadline = time.monotonic() + 2 * TIMEOUT
+    while True:
+        try:
+            return call()
+        except KafkaException as error:
+            settling = (_UNKNOWN_TOPIC, KafkaError.NOT_LEADER_FOR_PARTITION)
+            if error.args[0].code() not in settling or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
