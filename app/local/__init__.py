@@ -1,0 +1,1 @@
+"""Real Kafka and Redis on this machine's loopback, with no Docker and no root."""

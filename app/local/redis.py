@@ -1,0 +1,32 @@
+"""Redis, with its append-only file on."""
+
+from pathlib import Path
+
+from flaneur.local.ports import HOST
+from flaneur.local.programs import REDIS
+from flaneur.local.server import Server
+
+
+class LocalRedis(Server):
+    """`config` holds redis.conf directives, such as `{"maxmemory": "64mb"}`."""
+
+    name = "Redis"
+    ready_line = "Ready to accept connections"
+
+    @property
+    def url(self) -> str:
+        """The value for FLANEUR_REDIS."""
+        return f"redis://{HOST}:{self.port}"
+
+    def _prepare(self) -> list[str | Path]:
+        directives = {
+            "bind": HOST,
+            "port": self.port,
+            "appendonly": "yes",
+            "save": '""',
+            "maxmemory-policy": "noeviction",
+            **self.config,
+        }
+        file = self.directory / "redis.conf"
+        file.write_text("".join(f"{name} {value}\n" for name, value in directives.items()))
+        return [REDIS.find(), file]

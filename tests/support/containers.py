@@ -1,0 +1,52 @@
+"""Kafka and Redis in containers, for machines that have a Docker engine."""
+
+import os
+from contextlib import contextmanager
+from pathlib import Path
+
+from flaneur.local.ports import HOST, free_port
+
+COMPOSE_FILE = Path(__file__).parents[2] / "docker-compose.yml"
+
+
+def docker_answers():
+    if not (os.environ.get("DOCKER_HOST") or Path("/var/run/docker.sock").exists()):
+        return False
+    import docker
+
+    try:
+        return docker.from_env(timeout=5).ping()
+    except (docker.errors.DockerException, OSError):
+        return False
+
+
+def _like_compose(service, ready_line):
+    """A container with the image, command and variables that docker-compose.yml gives it."""
+    import yaml
+    from testcontainers.core.container import DockerContainer
+    from testcontainers.core.wait_strategies import LogMessageWaitStrategy
+
+    spec = yaml.safe_load(COMPOSE_FILE.read_text())["services"][service]
+    container = DockerContainer(spec["image"], command=spec.get("command"))
+    for name, value in spec.get("environment", {}).items():
+        container.with_env(name, str(value))
+    return container.waiting_for(LogMessageWaitStrategy(ready_line))
+
+
+@contextmanager
+def kafka_container():
+    port = free_port()
+    container = _like_compose("kafka", "Kafka Server started").with_bind_ports(9092, (HOST, port))
+    container.with_env("KAFKA_CONTROLLER_QUORUM_VOTERS", "1@localhost:9093")
+    container.with_env(
+        "KAFKA_ADVERTISED_LISTENERS", f"HOST://{HOST}:{port},INTERNAL://localhost:19092"
+    )
+    with container:
+        yield f"{HOST}:{port}"
+
+
+@contextmanager
+def redis_container():
+    port = free_port()
+    with _like_compose("redis", "Ready to accept connections").with_bind_ports(6379, (HOST, port)):
+        yield f"redis://{HOST}:{port}"
