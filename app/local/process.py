@@ -25,7 +25,7 @@ kill -s KILL -- "-$1"
 
 
 class Process:
-    """A program in a session of its own, so that Ctrl-C lets the parent choose the order to stop."""
+    """A program in a session of its own, so on Ctrl-C the parent chooses what stops first."""
 
     def __init__(self, command: Sequence[str | Path], **options: Any) -> None:
         """Start `command`. The options are those of `subprocess.Popen`."""
