@@ -1,7 +1,7 @@
 """When the retrain is due."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from croniter import croniter
@@ -13,16 +13,16 @@ class ScheduleError(ValueError):
 
 @dataclass(frozen=True)
 class Schedule:
-    """A cron expression, read on the wall clocks of a time zone."""
+    """A cron expression, read on the wall clocks of a time zone, or else of this machine."""
 
     cron: str
-    zone: ZoneInfo
+    zone: ZoneInfo | None
 
     @classmethod
-    def parse(cls, cron: str, zone: str) -> "Schedule":
+    def parse(cls, cron: str, zone: str | None) -> "Schedule":
         """Raises ScheduleError, also for a date that never comes."""
         try:
-            time_zone = ZoneInfo(zone)
+            time_zone = ZoneInfo(zone) if zone else None
         except (ZoneInfoNotFoundError, ValueError, OSError) as error:
             raise ScheduleError(f"{zone!r} is not a time zone such as Europe/Paris") from error
         try:
@@ -41,4 +41,4 @@ class Schedule:
         while True:
             due = times.get_next(datetime).replace(tzinfo=self.zone).timestamp()
             if due > moment:
-                return datetime.fromtimestamp(due, self.zone)
+                return datetime.fromtimestamp(due, UTC).astimezone(self.zone)
