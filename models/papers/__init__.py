@@ -1,0 +1,1 @@
+"""Every model of the two papers, fitted in batch behind the one interface in `base`."""
