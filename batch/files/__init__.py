@@ -1,0 +1,1 @@
+"""Reads people's files into the messages of the topics, and writes exports."""

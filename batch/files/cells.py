@@ -1,0 +1,152 @@
+"""Turns a column's cells into a field's values. A cell that has no sure meaning is a ValueError."""
+
+import ast
+import math
+import re
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+import orjson
+
+Faults = dict[int, str]
+
+MISSING = frozenset(["", "\\N", "NULL", "null", "None", "NA", "N/A", "n/a", "#N/A", "NaN", "nan"])
+"""How databases, spreadsheets and data frames spell an empty cell."""
+
+_FLAGS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
+    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False),
+}
+_SPLITS = {"training": "train", "testing": "test"} | dict.fromkeys(
+    ["tuning", "val", "valid", "validation", "dev"], "tune"
+)
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
+_DECIMAL = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+
+
+def convert(cells: Sequence[Any], read: Callable[[Any], Any], faults: Faults) -> list[Any]:
+    """Reads each cell, and notes by position why any could not be read."""
+    values = []
+    for position, cell in enumerate(cells):
+        try:
+            values.append(read(cell))
+        except ValueError as error:
+            faults[position] = str(error)
+            values.append(None)
+    return values
+
+
+def convert_texts(cells: Sequence[Any], read: Callable[[Any], Any], faults: Faults) -> list[Any]:
+    """Like `convert`, but text that `read` would leave alone costs no Python call."""
+    try:
+        texts, joined = list(map(str.strip, cells)), "".join(cells)
+    except TypeError:
+        return convert(cells, read, faults)
+    if MISSING.isdisjoint(texts) and "[" not in joined and "E+" not in joined:
+        return texts
+    return convert(cells, read, faults) if any(texts) else [None] * len(cells)
+
+
+def convert_degrees(cells: Sequence[Any], read: Callable[[Any], Any], faults: Faults) -> list[Any]:
+    """Like `convert`, but plain numbers cost no Python call."""
+    try:
+        numbers = list(map(float, cells))
+        if math.isfinite(sum(numbers)) and "_" not in "".join(cells):
+            return numbers
+    except (TypeError, ValueError):
+        pass
+    return convert(cells, read, faults)
+
+
+def present(cell: Any) -> Any:
+    """The cell without outer spaces, or None if it stands for nothing."""
+    if isinstance(cell, str):
+        return None if (text := cell.strip()) in MISSING else text
+    return None if isinstance(cell, float) and math.isnan(cell) else cell
+
+
+def text(cell: Any) -> Any:
+    cell = present(cell)
+    return str(cell) if type(cell) is int else cell
+
+
+def identifier(cell: Any) -> Any:
+    if isinstance(cell, float | Decimal) and present(cell) is not None:
+        # Data frames turn a column of integers into floats as soon as one is missing.
+        if not (abs(cell) < 2**53 or isinstance(cell, Decimal)) or cell != int(cell):
+            raise ValueError("is a number with a fraction or lost digits; write ids as text")
+        cell = int(cell)
+    if isinstance(cell, str) and _ROUNDED.fullmatch(cell.strip()):
+        raise ValueError("was rounded by a spreadsheet; format the column as text")
+    return str(cell) if isinstance(cell, UUID) else text(cell)
+
+
+def degrees(cell: Any) -> Any:
+    cell = present(cell)
+    if isinstance(cell, str):
+        # No coordinate reaches a thousand, so a comma can only be the decimal mark.
+        cell = cell.removesuffix("°").replace("−", "-")
+        if not _DECIMAL.fullmatch(cell):
+            raise ValueError("is not a number of degrees")
+        cell = float(cell.replace(",", "."))
+    if isinstance(cell, float) and math.isinf(cell):
+        raise ValueError("is not a number of degrees")
+    return float(cell) if isinstance(cell, Decimal) else cell
+
+
+def categories(cell: Any, separator: str | None = None) -> Any:
+    cell = text(cell)
+    if not isinstance(cell, str):
+        return cell
+    if cell.startswith(('["', "['", "[]")):
+        try:
+            # A data frame writes lists as Python does, but without commas if they were arrays.
+            names = orjson.loads(cell) if cell[1] == '"' else _python_list(cell)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            raise ValueError('is not a whole list, such as ["Bar", "Pub"]') from None
+        return names
+    if separator:
+        return [name.strip() for name in cell.split(separator) if name.strip()]
+    return cell
+
+
+def _python_list(cell: str) -> Any:
+    return ast.literal_eval(re.sub(r"""(?<=['"])\s+(?=['"])""", ",", cell))
+
+
+def flag(cell: Any) -> bool | None:
+    if (cell := present(cell)) is None:
+        return None
+    if (word := str(cell).casefold()) not in _FLAGS:
+        raise ValueError("must be true or false")
+    return _FLAGS[word]
+
+
+def count(cell: Any) -> Any:
+    cell = present(cell)
+    if isinstance(cell, str):
+        # 1.000 is one or a thousand, depending on the country.
+        if not (whole := re.fullmatch(r"(\d+)([.,]00?)?", cell)):
+            raise ValueError("must be a whole number with no thousands separator")
+        return int(whole[1])
+    return cell
+
+
+def split(cell: Any) -> Any:
+    cell = present(cell)
+    return _SPLITS.get(cell.casefold(), cell.casefold()) if isinstance(cell, str) else cell
+
+
+def escape(value: str) -> str:
+    """Text for an export. The apostrophe stops a spreadsheet from running it as a formula."""
+    risky = not value or value[0] in "=+-@'[＝＋－＠" or value[0].isspace() or value[0] < " "
+    return f"'{value}" if risky else value
+
+
+def unescape(cell: str) -> Any:
+    """The exact value of an exported cell."""
+    if cell.startswith("["):
+        return orjson.loads(cell)
+    return cell.removeprefix("'") if cell else None

@@ -1,0 +1,111 @@
+"""Matches a file's header to the fields of a message."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from flaneur.batch.files.kinds import CHECKINS, PLACES, Kind
+from flaneur.batch.files.options import FileError
+
+EXPORT_MARK = "flaneur_export"
+"""A file with this column holds exact text, some of it behind an apostrophe."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Where each field is in a row."""
+
+    kind: Kind
+    positions: dict[str, int]
+    date: int | None
+    """A column of dates, when the timestamp's column may hold only times of day."""
+    utc: bool
+    exported: bool
+    ignored: tuple[str, ...]
+
+
+def plain(name: str) -> str:
+    """A column's name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def recognise(header: Sequence[str], kind: Kind, chosen: Mapping[str, str]) -> dict[str, int]:
+    """The position of each field that the header has. Columns the user chose come first."""
+    names = [plain(name) for name in header]
+    spoken_for = {plain(column) for column in chosen.values()}
+    positions = {}
+    for field, usual in kind.names.items():
+        if field not in chosen:
+            found = [names.index(n) for n in usual if n in names and n not in spoken_for]
+        elif chosen[field] in header:
+            found = [header.index(chosen[field])]
+        else:
+            found = [i for i, name in enumerate(names) if name == plain(chosen[field])]
+        if found and chosen.get(field) != "":
+            positions[field] = found[0]
+    return positions
+
+
+def match(header: Sequence[str], kinds: Sequence[Kind], chosen: Mapping[str, str]) -> Columns:
+    """The header read as the first of `kinds` that it fits."""
+    kind = next((kind for kind in kinds if _fits(header, kind, chosen)), kinds[0])
+    positions = recognise(header, kind, chosen)
+    names = [plain(name) for name in header]
+    for field, position in positions.items():
+        twins = header.count(header[position]) if field in chosen else names.count(names[position])
+        if twins > 1:
+            raise FileError(f"two columns are named {header[position]!r}; rename one")
+
+    needed = [*kind.required, *(("lat", "lon") if positions.keys() & {"lat", "lon"} else ())]
+    if missing := [field for field in needed if field not in positions]:
+        catalogue = PLACES in kinds[1:] and "poi_id" in recognise(header, PLACES, chosen)
+        raise FileError(
+            f"no column for {' or '.join(missing)} among {_listed(header)}; "
+            f"name it with --column {missing[0]}=NAME"
+            + (", or pass --places for a catalogue" if catalogue and len(missing) > 1 else "")
+        )
+
+    date = _date_column(names, positions)
+    time_names = [names[i] for i in (positions.get("timestamp"), date) if i is not None]
+    used = {*positions.values(), date}
+    return Columns(
+        kind,
+        positions,
+        date,
+        utc=any(re.search("^(utc|gmt)|(utc|gmt)$", name) for name in time_names),
+        exported=EXPORT_MARK in header,
+        ignored=tuple(
+            name for i, name in enumerate(header) if i not in used and name not in ("", EXPORT_MARK)
+        ),
+    )
+
+
+def check_chosen(chosen: Mapping[str, str], kind: Kind, header: Sequence[str]) -> None:
+    """Refuses a `--column` that would otherwise be dropped in silence."""
+    positions = recognise(header, kind, chosen)
+    for field, column in chosen.items():
+        if field not in kind.names:
+            raise FileError(
+                f"--column: {kind.name} have no {field!r}, only {', '.join(kind.names)}"
+            )
+        if column and field not in positions:
+            raise FileError(f"--column: there is no {column!r} among {_listed(header)}")
+
+
+def _fits(header: Sequence[str], kind: Kind, chosen: Mapping[str, str]) -> bool:
+    positions = recognise(header, kind, chosen)
+    # Check-ins with unusual names for user and time must not pass for a catalogue.
+    if kind is PLACES and len(positions) < sum(name not in ("", EXPORT_MARK) for name in header):
+        return False
+    return positions.keys() >= set(kind.required)
+
+
+def _date_column(names: list[str], positions: dict[str, int]) -> int | None:
+    if "timestamp" not in positions or "date" in (time := names[positions["timestamp"]]):
+        return None
+    twins = [time.replace("time", "date"), *(n for n in CHECKINS.names["timestamp"] if "date" in n)]
+    return next((names.index(name) for name in twins if name in names and name != time), None)
+
+
+def _listed(header: Sequence[str]) -> str:
+    return ", ".join(repr(name[:40]) for name in header[:30] if name)

@@ -1,0 +1,128 @@
+"""CSV and its relatives: finds the header and the delimiter, then splits rows."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from flaneur.batch.files.columns import plain, recognise
+from flaneur.batch.files.kinds import FRIENDS, Kind
+from flaneur.batch.files.options import BadRow, FileError, ReadOptions
+from flaneur.batch.files.source import Block, Chunk
+
+DELIMITERS = ",;\t|"
+MAX_TITLE_LINES = 50
+
+_PUBLIC_HEADERS = {
+    "tsmc2014": (
+        *("user_id", "poi_id", "", "category", "lat", "lon"),
+        *("", "utc_timestamp"),
+    ),
+    "snap": ("user_id", "utc_timestamp", "lat", "lon", "poi_id"),
+}
+
+
+def read_delimited(
+    text: Iterator[list[str]], kinds: Sequence[Kind], options: ReadOptions
+) -> Iterator[Chunk]:
+    """Yields every row that has as many cells as the header, and reports the others."""
+    lines = next(text, [])
+    header, dialect, skipped = _layout(lines[:MAX_TITLE_LINES], kinds, options)
+    lines, first_line = lines[skipped:], skipped + 1
+    for following in chain(text, [[]]):
+        rows, numbers, bad, used = _split(lines, first_line, dialect, more=bool(following))
+        yield _tabulate(header, rows, numbers, bad)
+        lines, first_line = lines[used:] + following, first_line + used
+
+
+def _layout(
+    top: list[str], kinds: Sequence[Kind], options: ReadOptions
+) -> tuple[tuple[str, ...], dict[str, Any], int]:
+    """The header, the arguments for `csv.reader`, and the number of lines above the first row."""
+    if options.format in _PUBLIC_HEADERS:
+        header = tuple(FRIENDS.names) if FRIENDS in kinds else _PUBLIC_HEADERS[options.format]
+        return header, {"delimiter": "\t", "quoting": csv.QUOTE_NONE}, 0
+    delimiters = "\t" if options.format == "tsv" else DELIMITERS
+    candidates = [
+        (tuple(cell.strip() for cell in row), dialect, number)
+        for number, line in enumerate(top, 1)
+        for dialect in ({"delimiter": d, "skipinitialspace": True} for d in delimiters)
+        for row in csv.reader([line[: csv.field_size_limit()]], **dialect)
+    ]
+    if not any(any(row) for row, _, _ in candidates):
+        raise FileError("the file is empty")
+    if options.header:
+        _, dialect, _ = min(candidates, key=lambda c: abs(len(c[0]) - len(options.header)))
+        return options.header, dialect, 0
+
+    def recognised(row: Sequence[str]) -> int:
+        return max(len(recognise(row, kind, options.columns)) for kind in kinds)
+
+    best = max(candidates, key=lambda candidate: recognised(candidate[0]))
+    if recognised(best[0]) == 0:
+        raise FileError(
+            "no row near the top has column names that Flaneur knows; map them with --column "
+            "FIELD=NAME or, if there is no header, pass --header or --format tsmc2014|snap"
+        )
+    return best
+
+
+def _split(
+    lines: list[str], first_line: int, dialect: dict[str, Any], more: bool
+) -> tuple[list[list[str]], Sequence[int], list[BadRow], int]:
+    """Rows, their line numbers, broken rows, and how many lines these took."""
+    parse = partial(csv.reader, strict=True, **dialect)
+    try:
+        rows = list(parse(lines))
+        if len(rows) == len(lines):
+            return rows, range(first_line, first_line + len(rows)), [], len(lines)
+    except csv.Error:
+        pass
+
+    rows, numbers, bad, used = [], [], [], 0
+    while used < len(lines):
+        start = used
+        reader = parse(lines[i] for i in range(start, len(lines)))
+        try:
+            for row in reader:
+                rows.append(row)
+                numbers.append(first_line + used)
+                used = start + reader.line_num
+        except csv.Error as error:
+            if more and start + reader.line_num == len(lines):
+                break  # The quoted cell may end in the next chunk.
+            bad.append(BadRow(first_line + used, f"a stray quote or an oversized cell ({error})"))
+            used += 1  # Resuming here keeps the rows that an open quote would swallow.
+    return rows, numbers, bad, used
+
+
+def _tabulate(
+    header: tuple[str, ...], rows: list[list[str]], numbers: Sequence[int], bad: list[BadRow]
+) -> Chunk:
+    width = len(header)
+    columns = list(zip(*rows, strict=True)) if set(map(len, rows)) == {width} else []
+    # A blank row or a repeated header shows in any one column.
+    if not columns or not {"", header[0]}.isdisjoint(columns[0]):
+        rows, numbers = _regular(header, rows, numbers, bad)
+        columns = list(zip(*rows, strict=True))
+    return Chunk([Block(header, columns or [()] * width, numbers)], bad)
+
+
+def _regular(
+    header: tuple[str, ...], rows: list[list[str]], numbers: Sequence[int], bad: list[BadRow]
+) -> tuple[list[list[str]], list[int]]:
+    """Drops blank rows and repeated headers, and adds rows of the wrong width to `bad`."""
+    width = len(header)
+    named = max(i for i, name in enumerate(header, 1) if name or i == 1)
+    filled = [(row, n) for row, n in zip(rows, numbers, strict=True) if "".join(row).strip()]
+    # An empty cell too many is a trailing delimiter if every row has it, and else a shifted row.
+    longest = max(width, min((len(row) for row, _ in filled), default=0))
+    kept, kept_numbers = [], []
+    for row, number in filled:
+        if not named <= len(row) <= longest or "".join(row[width:]).strip():
+            bad.append(BadRow(number, f"has {len(row)} cells where {width} were expected"))
+        elif row[named - 1].strip() != header[named - 1] or plain(row[0]) != plain(header[0]):
+            kept.append((row + [""] * width)[:width])
+            kept_numbers.append(number)
+    return kept, kept_numbers

@@ -1,0 +1,110 @@
+"""The export folder: CSV that is safe in a spreadsheet, and reads back exactly."""
+
+import csv
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO, Any, Literal
+
+import orjson
+from pydantic import BaseModel, ValidationError
+
+from flaneur.batch.files.cells import escape
+from flaneur.batch.files.columns import EXPORT_MARK
+from flaneur.batch.files.kinds import CHECKINS, PLACES, Kind
+from flaneur.batch.files.options import FileError
+
+MANIFEST = "manifest.json"
+Messages = Iterable[Mapping[str, Any]]
+
+
+class Manifest(BaseModel):
+    """How many messages an export holds. It is written last, so it also proves the export whole."""
+
+    version: Literal[1] = 1
+    checkins: int
+    places: int
+    erasures: int
+
+
+def write_export(
+    folder: Path, checkins: Messages, places: Messages, erasures: Messages
+) -> Manifest:
+    """Streams the messages into a new or empty folder, in the order of the arguments."""
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            raise FileError(f"{folder} is not empty; export to a new folder")
+        manifest = Manifest(
+            checkins=_write_table(folder / "checkins.csv", CHECKINS, checkins),
+            places=_write_table(folder / "places.csv", PLACES, places),
+            erasures=_write_lines(folder / "erasures.jsonl", erasures),
+        )
+        _write_lines(folder / MANIFEST, [manifest.model_dump()])
+    except OSError as error:
+        if error.errno is None:  # Raised by whatever supplies the messages.
+            raise
+        raise FileError(f"{folder}: {error.strerror}") from error
+    return manifest
+
+
+def export_files(folder: Path) -> list[tuple[Path, Kind, int]]:
+    """An export's files with their kinds and row counts, in the order to publish them."""
+    try:
+        manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+    except (OSError, ValidationError):
+        raise FileError(
+            f"{folder} is not a finished export: its {MANIFEST} is missing or unreadable"
+        ) from None
+    files = [
+        (folder / "erasures.jsonl", CHECKINS, manifest.erasures),
+        (folder / "places.csv", PLACES, manifest.places),
+        (folder / "checkins.csv", CHECKINS, manifest.checkins),
+    ]
+    for path, _, count in files:
+        if count and not path.is_file():
+            raise FileError(f"{path} is missing from the export")
+    return [(path, kind, count) for path, kind, count in files if count]
+
+
+@contextmanager
+def _created(path: Path) -> Iterator[IO[str]]:
+    """A new file that only its owner can read, since it tells where people have been."""
+    path.touch(mode=0o600, exist_ok=False)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _write_table(path: Path, kind: Kind, messages: Messages) -> int:
+    count = 0
+    with _created(path) as file:
+        writer = csv.writer(file)
+        writer.writerow([*kind.names, EXPORT_MARK])
+        for message in messages:
+            writer.writerow([*(_cell(field, message.get(field)) for field in kind.names), 1])
+            count += 1
+    return count
+
+
+def _write_lines(path: Path, messages: Messages) -> int:
+    count = 0
+    with _created(path) as file:
+        for message in messages:
+            file.write(orjson.dumps(message, option=orjson.OPT_APPEND_NEWLINE).decode())
+            count += 1
+    return count
+
+
+def _cell(field: str, value: Any) -> Any:
+    if field == "timestamp":
+        moment = datetime.fromtimestamp(value, UTC) if isinstance(value, int | float) else value
+        return moment.isoformat() if isinstance(moment, datetime) else moment
+    if isinstance(value, list | tuple):
+        return escape(value[0]) if len(value) == 1 else orjson.dumps(value).decode()
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return escape(value) if isinstance(value, str) else value
