@@ -1,0 +1,21 @@
+// The figures in the header.
+
+import { $, ago, number } from "./dom.js";
+
+const WINDOW_MS = 5000;
+let samples = [];
+
+export function showStatus(status) {
+  const now = performance.now();
+  samples = samples.filter((s) => now - s.time <= WINDOW_MS && s.checkins <= status.checkins);
+  const [first] = samples;
+  samples.push({ time: now, checkins: status.checkins });
+  const rate = first && ((status.checkins - first.checkins) * 1000) / (now - first.time);
+
+  $("checkins").textContent = number(status.checkins);
+  $("throughput").textContent = first ? `${rate && rate < 10 ? rate.toFixed(1) : number(rate)}/s` : "–";
+  $("lag").textContent = status.lag === null ? "–" : number(status.lag);
+  $("model-age").textContent = status.trained_at
+    ? `v${status.model_version}, trained ${ago(status.trained_at * 1000)}`
+    : "not yet retrained";
+}
