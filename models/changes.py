@@ -4,13 +4,14 @@ Work is read from a topic. Planning it alters nothing. The change holds new user
 journal entry, and every copy of the engine applies the entries in the same order.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from flaneur.models.jit import Array
-from flaneur.models.messages import CheckIn, Marker, Place
+from flaneur.models.messages import Marker, Place
 
 VISIT = np.dtype(
     [("person", "<u8"), ("time", "<u4"), ("place", "<i4"), ("lat", "<i4"), ("lon", "<i4")]
@@ -20,17 +21,20 @@ VISIT = np.dtype(
 
 @dataclass(frozen=True)
 class CheckIns:
-    """Valid check-ins in arrival order, with their numbers as columns."""
+    """Valid check-ins in arrival order, as columns."""
 
-    messages: list[CheckIn]
     user_ids: list[str]
     """The distinct users."""
     user: Array
     """Each check-in's index into `user_ids`."""
+    poi_id: Sequence[str]
     time: Array
     received_ms: Array
     lat: Array
     lon: Array
+    category: Sequence[str | list[str] | None]
+    city: Sequence[str | None]
+    name: Sequence[str | None]
 
 
 @dataclass(frozen=True)

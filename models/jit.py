@@ -26,20 +26,37 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: Function) -> Function:
     """Compile to serial machine code that releases the GIL, and keep it on disk."""
-    # numba would notice a change to the kernel's own file only, and run stale copies of helpers
-    # from other files. A folder per version of all the sources it can reach prevents that.
-    chosen = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-    root = Path(chosen or platformdirs.user_cache_path("flaneur") / "kernels")
-    numba.config.CACHE_DIR = str(root / _version(Path(function.__code__.co_filename)))  # type: ignore[attr-defined]
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    finally:
-        numba.config.CACHE_DIR = chosen  # type: ignore[attr-defined]
+    return _cached(function, _nrt=True)
+
+
+def lean(function: Function) -> Function:
+    """A kernel that allocates nothing, and so is spared counting references to its arrays."""
+    return _cached(function, _nrt=False)
+
+
+def part(function: Function) -> Function:
+    """A piece of a lean kernel. Only kernels can call it, which makes it quicker to compile."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
 
 
 def inline(function: Function) -> Function:
     """Compile a small helper into its callers, so that their loops still vectorise."""
     return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+
+
+def _cached(function: Function, **options: bool) -> Function:
+    # numba would notice a change to the kernel's own file only, and run stale copies of helpers
+    # from other files. A folder per version of all the sources it can reach prevents that.
+    config: Any = numba.config
+    chosen = config.CACHE_DIR
+    root = Path(chosen or platformdirs.user_cache_path("flaneur") / "kernels")
+    config.CACHE_DIR = str(root / _version(Path(function.__code__.co_filename)))
+    try:
+        compile_ = numba.njit(cache=True, no_cfunc_wrapper=True, **options, **_OPTIONS)
+        return cast(Function, compile_(function))
+    finally:
+        config.CACHE_DIR = chosen
 
 
 @cache

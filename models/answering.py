@@ -1,0 +1,188 @@
+"""A query in, a recommendation out: the Python on either side of the ranking kernel."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from flaneur.models import clock, gazetteer, reasons, slate
+from flaneur.models import history as h
+from flaneur.models.counts import part_of
+from flaneur.models.facts import CATEGORY, NAME
+from flaneur.models.geo import E7, KM_PER_E7
+from flaneur.models.index import Index
+from flaneur.models.jit import Array
+from flaneur.models.messages import Query, QueryError, Recommendation
+from flaneur.models.network import Network
+from flaneur.models.ranking import rank
+from flaneur.models.slate import GIVEN, GUESSED, REMEMBERED, Ask, Filters
+from flaneur.models.world import World
+
+_MODELS = {
+    "blend": (slate.BLEND, None),
+    "mgm": (slate.MGM, None),
+    "popular": (slate.POPULAR, None),
+    "bpr": (slate.BPR, "uniform"),
+    "bprlr1": (slate.BPRLR1, "uniform"),
+    "bprlr2": (slate.BPR, "nearby"),
+}
+_NOTHING = np.zeros(0, np.int32)
+_NO_FILTERS = Filters(_NOTHING, _NOTHING, _NOTHING)
+_NO_FENCE = (0, 0, 360 * E7, 360 * E7)
+
+
+class Answerer:
+    """Owns the working space for queries, so it serves one thread at a time."""
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.portrait, self.slate = slate.new_portrait(0), slate.new_slate(0, 0)
+
+    def answer(
+        self, query: Query, record: bytes | None, now: float, exhaustive: bool = False
+    ) -> Recommendation:
+        ask = self.ask(query, record, now)
+        ask = ask._replace(exhaustive=True) if exhaustive else ask
+        count, score, coverage, diversity = self.rank(ask, record, self._filters(query))
+        return Recommendation.__pydantic_validator__.validate_python(
+            {
+                "request_id": query.request_id,
+                "user_id": query.user_id,
+                "city": self.world.places.cities.name(ask.city) if ask.city else None,
+                "model_version": self.world.generation.version,
+                "personalized": bool(record) and ask.model != slate.POPULAR,
+                "beta": ask.beta,
+                "variety": ask.variety,
+                "score": score,
+                "coverage": coverage,
+                "diversity": diversity,
+                "items": self._items(ask, count),
+            }
+        )
+
+    def ask(self, query: Query, record: bytes | None, now: float, named: int = 0) -> Ask:
+        """Settle the query's defaults: where, when and in which city. `named` gives one by number."""
+        world, settings = self.world, self.world.settings
+        model, sampler = _MODELS[query.model]
+        if sampler and sampler != world.generation.sampler:
+            raise QueryError(
+                "unsupported_model",
+                f"model: {query.model} needs factors trained with sampler={sampler}, "
+                f"and the live ones were trained with sampler={world.generation.sampler}",
+            )
+        if query.city is not None:
+            named = world.places.cities.resolve(query.city)
+        anchor, lat, lon, city, zone = self._anchor(query, record, named)
+        if query.timestamp is None:
+            time = int(now)
+        elif query.timestamp.tzinfo:
+            time = int(query.timestamp.timestamp())
+        else:
+            time = clock.from_wall_clock(query.timestamp, lat / E7, lon / E7)
+        fence = _NO_FENCE
+        if query.radius_km:
+            fence = _box_around(lat, lon, query.radius_km)
+        elif named:
+            fence = world.places.cities.box(named)
+        return Ask(
+            *(time, time + clock.offset_at(zone, time), lat, lon, anchor, city, named > 0),
+            *(query.radius_km or 0.0, *fence, query.k, float(query.beta)),
+            float(query.beta if query.variety is None else query.variety),
+            *(query.include_visited, model, settings.slots == "part", settings.centre_alpha),
+            *(world.generation.training, world.known_places, False),
+        )
+
+    def rank(
+        self,
+        ask: Ask,
+        record: bytes | None,
+        filters: Filters = _NO_FILTERS,
+        network: Network | None = None,
+    ) -> tuple[int, float, float, float]:
+        """Run the kernel. The candidates, their signals and the picks stay in `self.slate`."""
+        world, places = self.world, self.world.places
+        if world.index is None:
+            world.index = Index(places)
+        size, categories = len(places.rows), places.counts.cities.shape[1]
+        if len(self.slate.marks) < size or self.slate.weight.shape[1] < categories:
+            self.portrait, self.slate = slate.new_portrait(size), slate.new_slate(size, categories)
+        generation = world.generation
+        network = network or (generation.returning if ask.include_visited else generation.discovery)
+        return rank(
+            *(ask, np.frombuffer(record or h.BLANK, np.int32), filters, places.rows, places.counts),
+            *(world.traces, world.factors, world.index.forest, network, world.desk),
+            *(self.portrait, self.slate),
+        )
+
+    def candidates(self) -> tuple[Array, Array]:
+        """The last query's candidates and their scores."""
+        count = self.portrait.sizes["candidates"][0]
+        return self.slate.place[:count], self.slate.scores[:count]
+
+    def _anchor(self, query: Query, record: bytes | None, named: int) -> tuple[int, ...]:
+        """What kind of anchor there is, its position, and the city and time zone."""
+        places, cities = self.world.places, self.world.places.cities
+        if query.lat is not None and query.lon is not None:
+            lat, lon = round(query.lat * E7), round(query.lon * E7)
+            here = int(gazetteer.city_of(np.array([lat]), np.array([lon]))[0])
+            city = named or cities.numbers.get(here, 0)
+            zone = clock.zone_number(clock.zone_of(query.lat, query.lon))
+            return GIVEN, lat, lon, city if cities.places[city] else 0, zone
+        if record:
+            words = memoryview(record).cast("i")
+            for back in range(1, min(words[h.RECENT], h.KEPT) + 1):
+                place = words[h.PLACE - back * h.VISIT_WORDS]
+                lat, lon, _, _, city, _, _, _, _, zone, *_ = places.rows.item(place)
+                if city and named in (0, city):
+                    return REMEMBERED, lat, lon, city, zone
+        city = named or cities.largest()
+        lat, lon = cities.centres[city].tolist()
+        return GUESSED, lat, lon, city, clock.zone_number(clock.zone_of(lat / E7, lon / E7))
+
+    def _filters(self, query: Query) -> Filters:
+        if not (query.categories or query.exclude_categories or query.exclude_poi_ids):
+            return _NO_FILTERS
+        places = self.world.places
+        # No place has category -1, so a filter of unknown names alone matches nothing.
+        keep = places.categories.known(query.categories) or [-1] if query.categories else []
+        drop = places.categories.known(query.exclude_categories or ())
+        excluded = places.facts.find(query.exclude_poi_ids or ())
+        return Filters(np.array(keep, np.int32), np.array(drop, np.int32), excluded[excluded >= 0])
+
+    def _items(self, ask: Ask, count: int) -> list[dict[str, Any]]:
+        places, items = self.world.places, []
+        poi_ids, fields, names_in = places.facts.poi_ids, places.fields, places.categories.names_in
+        part_of_week, seen = part_of.py_func(ask.local), set()  # type: ignore[attr-defined]
+        for place, first, second, lat, lon, km, relevance, gain in self.slate.picks[
+            :count
+        ].tolist():
+            categories = names_in(fields[place, CATEGORY])
+            main = categories[0] if categories else ""
+            km = km if ask.anchor == GIVEN else None
+            why = [reasons.wording(first, km, main, part_of_week)] if first else []
+            if second and (more := reasons.wording(second, km, main, part_of_week)) != why[0]:
+                why.append(more)
+            if main not in seen and ask.beta * gain > 0.1 * (1 - ask.beta) * relevance:
+                why.append(f"adds {main}")
+            seen.add(main)
+            items.append(
+                {
+                    "poi_id": poi_ids[place],
+                    "name": fields[place, NAME],
+                    "lat": lat / E7,
+                    "lon": lon / E7,
+                    "categories": categories,
+                    "distance_km": km,
+                    "relevance": relevance,
+                    "coverage_gain": gain,
+                    "reasons": why,
+                }
+            )
+        return items
+
+
+def _box_around(lat: int, lon: int, km: float) -> tuple[int, int, int, int]:
+    """A box that holds a circle on the globe."""
+    height = min(km / KM_PER_E7 * 1.001, 180 * E7)
+    narrowest = math.cos(math.radians(min((abs(lat) + height) / E7, 90)))
+    return lat, lon, int(height) + 1, int(min(height / max(narrowest, 1e-9), 360 * E7)) + 1

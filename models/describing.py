@@ -1,0 +1,168 @@
+"""The state in plain terms, for `inspect`, the map and `export`."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta, timezone
+from typing import Any
+
+import numpy as np
+
+from flaneur.models import clock, mgm
+from flaneur.models import history as h
+from flaneur.models.counts import SLOT_NAMES
+from flaneur.models.coverage import category_weight
+from flaneur.models.facts import (
+    CATEGORY,
+    INHERITED,
+    NAME,
+    POSITION,
+    SEPARATOR,
+    unpack_position,
+)
+from flaneur.models.geo import E7, NOWHERE
+from flaneur.models.history import Desk
+from flaneur.models.jit import Array, lean
+from flaneur.models.visits import collect
+from flaneur.models.world import World
+
+Plain = dict[str, Any]
+
+
+@lean
+def _lay_out(desk: Desk, record: Array, places: Array) -> tuple[int, int, int]:
+    distinct = h.tally_all(desk, record)
+    centres, fine_centres = h.load_centres(desk, record, distinct, places)
+    return distinct, centres, fine_centres
+
+
+def describe_user(world: World, record: bytes) -> Plain:
+    desk, places = world.desk, world.places
+    distinct, centres, fine = _lay_out(desk, np.frombuffer(record, np.int32), places.rows)
+    visits = []
+    for _, time, place, lat, lon in collect([record], [None])[::-1][: h.KEPT].tolist():
+        row, fields = places.rows[place], places.fields[place]
+        lat, lon = (lat, lon) if lat != NOWHERE else (int(row["lat"]), int(row["lon"]))
+        offset = timedelta(seconds=clock.offset_at(max(int(row["zone"]), 0), time))
+        visits.append(
+            {
+                "poi_id": places.facts.poi_ids[place],
+                "name": fields[NAME],
+                **(_degrees(lat, lon) or {"lat": None, "lon": None}),
+                "categories": list(places.categories.names_in(fields[CATEGORY])),
+                "timestamp": datetime.fromtimestamp(time, timezone(offset)).isoformat(),
+            }
+        )
+    return {
+        "checkins": int(desk.tally[:distinct, h.COUNT].sum()),
+        "distinct_places": distinct,
+        "centres": [_centre(row) for row in desk.centres[:centres].tolist()],
+        "fine_centres": [_centre(row) for row in desk.fine_centres[:fine].tolist()],
+        "visits": visits,
+    }
+
+
+def _centre(row: list[float]) -> Plain:
+    return {
+        "lat": row[mgm.LAT],
+        "lon": row[mgm.LON],
+        "checkins": int(row[mgm.FREQUENCY]),
+        "variance_east_km2": row[mgm.VAR_EAST],
+        "variance_north_km2": row[mgm.VAR_NORTH],
+        "covariance_km2": row[mgm.COVARIANCE],
+    }
+
+
+def describe_city(world: World, name: str) -> Plain:
+    """Every slot that has check-ins, with its categories from the heaviest down."""
+    places, counts = world.places, world.places.counts
+    city = places.cities.resolve(name)
+    shelves = np.flatnonzero(counts.shelves["city"] == city)
+    slots = {}
+    for slot, slot_name in enumerate(SLOT_NAMES):
+        rows: list[Plain] = []
+        for shelf in shelves[counts.checkins[slot, shelves] > 0]:
+            category, checkins = counts.shelves["category"][shelf], counts.checkins[slot, shelf]
+            spread = counts.cities[slot, category], counts.all_cities[slot]
+            rows.append(
+                {
+                    "category": places.categories.name(category),
+                    "checkins": int(checkins),
+                    "places": int(counts.visited[slot, shelf]),
+                    "weight": category_weight(checkins, counts.city_checkins[city, slot], *spread),
+                }
+            )
+        if rows:
+            slots[slot_name] = sorted(rows, key=lambda row: (-row["weight"], row["category"]))
+    return {
+        "city": places.cities.name(city),
+        "places": int(places.cities.places[city]),
+        "slots": slots,
+    }
+
+
+def list_cities(world: World) -> list[Plain]:
+    cities = world.places.cities
+    return [
+        {
+            "name": cities.name(city),
+            "full_name": cities.full_name(city),
+            **_degrees(*cities.centres[city].tolist()),
+            "places": int(cities.places[city]),
+        }
+        for city in cities.by_size(range(len(cities.ids)))
+    ]
+
+
+def shown_positions(world: World, name: str) -> Array:
+    """Latitude and longitude of a city's places that may be recommended, most visited first."""
+    rows = world.places.rows[: len(world.places)]
+    rows = rows[
+        (rows["city"] == world.places.cities.resolve(name)) & (rows["visitors"] >= rows["quorum"])
+    ]
+    return np.column_stack((rows["lat"], rows["lon"]))[np.argsort(-rows["visitors"])] / E7
+
+
+def export_checkins(
+    world: World, user_id: str, record: bytes, archive: bytes | None
+) -> Iterator[Plain]:
+    facts = world.places.facts
+    for _, time, place, lat, lon in collect([record], [archive]).tolist():
+        position, category, city, name = facts.observed[place]
+        if lat == NOWHERE and facts.since[place, POSITION] == INHERITED:
+            lat, lon = _unpacked(position)  # the check-in that located the place is gone
+        yield {
+            "user_id": user_id,
+            "poi_id": facts.poi_ids[place],
+            "timestamp": datetime.fromtimestamp(time, UTC).isoformat(),
+            **_degrees(lat, lon),
+            **_texts({"category": category, "city": city, "name": name}),
+        }
+
+
+def export_places(world: World) -> Iterator[Plain]:
+    facts = world.places.facts
+    for place, entry in facts.catalogue.items():
+        fields = dict(entry)
+        position = _degrees(*_unpacked(fields.pop("position"))) if "position" in fields else {}
+        yield {"poi_id": facts.poi_ids[place], **position, **_texts(fields)}
+
+
+def export_erasures(world: World) -> Iterator[Plain]:
+    for key, digest, until, _ in world.markers:
+        yield {"type": "forget", "marker": {"key": key, "digest": digest, "until": until}}
+
+
+def _unpacked(position: int) -> tuple[int, int]:
+    lat, lon = unpack_position(np.array(position))
+    return int(lat), int(lon)
+
+
+def _degrees(lat: int, lon: int) -> Plain:
+    return {} if lat == NOWHERE else {"lat": lat / E7, "lon": lon / E7}
+
+
+def _texts(fields: Plain) -> Plain:
+    """The fields that are set, with several categories as a list."""
+    given = {name: value for name, value in fields.items() if value is not None}
+    if SEPARATOR in given.get("category", ""):
+        given["category"] = given["category"].split(SEPARATOR)
+    return given

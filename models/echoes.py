@@ -1,0 +1,117 @@
+"""What other people's visits say: where the user's peers and companions went, and what comes next."""
+
+import numpy as np
+
+from flaneur.models import history as h
+from flaneur.models.jit import Array, inline, part
+from flaneur.models.numerics import f32
+from flaneur.models.portrait import fade
+from flaneur.models.slate import ECHO_WIDTH, PEER_SLOTS, Ask, Portrait
+from flaneur.models.state import CALLERS, COMPANIONS, DAY, HOUR, LINKS, STOPS, Traces
+from flaneur.models.traces import tag_of, trail_of
+
+PEERS, PEERS_NOW, COMPANY, COMPANY_NOW, ONWARD, INWARD, RELATED, WITNESSES = range(ECHO_WIDTH)
+"""The columns of `Portrait.echoes`. `WITNESSES` counts the peers behind a place."""
+MOST_PEERS = 48
+RELATED_SPOTS = 16
+
+
+@part
+def listen(ask: Ask, record: Array, places: Array, traces: Traces, portrait: Portrait) -> None:
+    """Fill in the echoes of the user's latest places."""
+    sizes = portrait.sizes[0]
+    for row in range(1, sizes.echoes):
+        portrait.echo_of[portrait.echoed[row]] = 0
+    sizes.echoes = 1
+    tag = tag_of(np.uint64(h.unsigned(record[h.PERSON])))
+    then = min(ask.time, traces.city_clock[ask.city] + HOUR)
+
+    own = trail_of(traces, tag)
+    if record[h.RECENT] and own >= 0:
+        for seat in range(COMPANIONS):
+            other, weight = traces.companions[own, 0, seat], f32(traces.companions[own, 1, seat])
+            if other:
+                _follow(traces, other, weight, np.int64(COMPANY), ask.time, then, portrait)
+
+    peers = _find_peers(places, traces, tag, portrait)
+    floor = _weakest_kept(portrait, peers)
+    for slot in portrait.peers[:peers]:
+        other, weight = portrait.peer_tags[slot], portrait.peer_weights[slot]
+        if weight > floor:
+            _follow(traces, other, weight, np.int64(PEERS), ask.time, then, portrait)
+        portrait.peer_tags[slot] = 0
+
+    for spot in range(min(sizes.spots, RELATED_SPOTS)):
+        place = portrait.spots[spot].place
+        for way in range(2):
+            column = ONWARD + way if place == sizes.last else RELATED
+            weight = f32(1) if place == sizes.last else f32(4) / f32(4 + spot)
+            for i in range(LINKS):
+                link = traces.links[place, way, i]
+                if not link:
+                    break
+                portrait.echoes[_row(portrait, link - 1), column] += weight
+
+
+@inline
+def _row(portrait: Portrait, place: int) -> int:
+    row = np.int64(portrait.echo_of[place])
+    if not row:
+        row = portrait.sizes[0].echoes
+        portrait.sizes[0].echoes += 1
+        portrait.echo_of[place], portrait.echoed[row] = row, place
+        for column in range(ECHO_WIDTH):
+            portrait.echoes[row, column] = 0
+    return row
+
+
+@part
+def _follow(
+    traces: Traces, tag: int, weight: float, column: int, now: int, then: int, portrait: Portrait
+) -> None:
+    """Add one person's latest stops, fading slowly in `column` and quickly in the next."""
+    trail = trail_of(traces, tag)
+    for stop in range(STOPS if trail >= 0 else 0):
+        link = traces.stops[trail, 0, stop]
+        if not link:
+            break
+        echo, time = portrait.echoes[_row(portrait, link - 1)], traces.stops[trail, 1, stop]
+        echo[column] += weight * fade(then - time, 30 * DAY)
+        echo[column + 1] += weight * fade(now - time, HOUR if stop == 0 else HOUR / 4)
+        echo[WITNESSES] += f32(column == PEERS)
+
+
+@part
+def _find_peers(places: Array, traces: Traces, own_tag: int, portrait: Portrait) -> int:
+    """Weigh the other recent visitors to the user's places. Sharing a rare place counts more."""
+    peers = 0
+    for spot in range(portrait.sizes[0].spots):
+        place = portrait.spots[spot].place
+        weight = f32(1) / np.sqrt(f32(places[place].visitors + 1))
+        for i in range(CALLERS):
+            tag = traces.callers[place, 0, i]
+            if not tag:
+                break
+            if tag == own_tag:
+                continue
+            slot = (tag >> 1) % PEER_SLOTS
+            while portrait.peer_tags[slot] and portrait.peer_tags[slot] != tag:
+                slot = (slot + 1) % PEER_SLOTS
+            if not portrait.peer_tags[slot]:
+                portrait.peer_tags[slot], portrait.peer_weights[slot] = tag, 0
+                portrait.peers[peers] = slot
+                peers += 1
+            portrait.peer_weights[slot] += weight
+    return peers
+
+
+@part
+def _weakest_kept(portrait: Portrait, peers: int) -> float:
+    """A weight that at most `MOST_PEERS` exceed, found by halving."""
+    low, high = f32(0), f32(2)
+    for _ in range(7 if peers > MOST_PEERS else 0):
+        middle, above = (low + high) / f32(2), 0
+        for i in range(peers):
+            above += portrait.peer_weights[portrait.peers[i]] > middle
+        low, high = (middle, high) if above > MOST_PEERS else (low, middle)
+    return high if peers > MOST_PEERS else low

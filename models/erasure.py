@@ -1,0 +1,48 @@
+"""Markers that keep an erased user's earlier check-ins out, without holding their id."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from flaneur.models.changes import CheckIns
+from flaneur.models.jit import Array
+
+
+class Markers:
+    """For each keyed hash of an id: until when check-ins stay out, by date and by arrival.
+
+    A namespace hashes with its own key, and keeps the keys of markers imported from others.
+    """
+
+    def __init__(self, key: bytes) -> None:
+        self._key = key.hex()
+        self._by_key: dict[str, dict[str, tuple[int, int]]] = {}
+
+    def marker(self, user_id: str, until: int, received_ms: int) -> list[Any]:
+        return [self._key, _digest(self._key, user_id), until, received_ms]
+
+    def add(self, markers: list[list[Any]]) -> None:
+        for key, digest, until, received_ms in markers:
+            known = self._by_key.setdefault(key, {})
+            was = known.get(digest, (0, 0))
+            known[digest] = max(until, was[0]), max(received_ms, was[1])
+
+    def bars(self, checkins: CheckIns) -> Array:
+        """Marks the check-ins that are dated, or were received, before their user was erased."""
+        barred = np.zeros(len(checkins.time), np.bool_)
+        for key, known in self._by_key.items():
+            limits = [known.get(_digest(key, user_id), (-1, -1)) for user_id in checkins.user_ids]
+            until, received_ms = np.array(limits)[checkins.user].T
+            barred |= (checkins.time <= until) | (checkins.received_ms < received_ms)
+        return barred
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        for key, known in self._by_key.items():
+            for digest, limits in known.items():
+                yield [key, digest, *limits]
+
+
+def _digest(key: str, user_id: str) -> str:
+    return hashlib.blake2s(user_id.encode(), key=bytes.fromhex(key), digest_size=16).hexdigest()

@@ -1,0 +1,175 @@
+"""Numbers and names for categories and cities."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from flaneur.models import gazetteer
+from flaneur.models.facts import SEPARATOR
+from flaneur.models.geo import E7, great_circle_km, to_e7
+from flaneur.models.jit import Array
+from flaneur.models.messages import QueryError
+from flaneur.models.state import with_room
+
+Key = TypeVar("Key", bound=Hashable)
+
+SAME_AREA_KM = 100
+"""Cities this close that go by one name are a city and its outskirts, not namesakes."""
+
+
+class Numbering(dict[Key, int]):
+    """Gives each new key the next number."""
+
+    def __missing__(self, key: Key) -> int:
+        number = self[key] = len(self)
+        return number
+
+    def of(self, keys: Iterable[Key]) -> Array:
+        return np.fromiter(map(self.__getitem__, keys), np.int32)
+
+
+class Spellings(Generic[Key]):
+    """How many places spell each thing each way."""
+
+    def __init__(self) -> None:
+        self.uses: defaultdict[Key, Counter[str]] = defaultdict(Counter)
+
+    def count(self, key: Key, spelling: str, places: int) -> None:
+        uses = self.uses[key]
+        uses[spelling] += places
+        if not uses[spelling]:
+            del uses[spelling]
+        if not uses:
+            del self.uses[key]
+
+    def usual(self, key: Key) -> str | None:
+        uses = self.uses.get(key)
+        if not uses or len(uses) == 1:
+            return next(iter(uses or ()), None)
+        return min(uses, key=lambda spelling: (-uses[spelling], spelling))
+
+
+class Categories:
+    """Case does not make a new category. Each is shown in its most common spelling."""
+
+    def __init__(self, keys: Iterable[str | None] = ("",)) -> None:
+        self.numbers: Numbering[Any] = Numbering()
+        self.numbers.of(number if key is None else key for number, key in enumerate(keys))
+        self._spellings: Spellings[int] = Spellings()
+        self._shown: dict[str | None, list[str]] = {}
+
+    def numbers_in(self, text: str | None) -> list[int]:
+        return [self.numbers[name.casefold()] for name in text.split(SEPARATOR)] if text else []
+
+    def known(self, names: Iterable[str]) -> list[int]:
+        found = {self.numbers.get(name.strip().casefold(), 0) for name in names}
+        return sorted(found - {0})
+
+    def count(self, texts: Iterable[str | None], sign: int) -> None:
+        for text, places in Counter(filter(None, texts)).items():
+            for number, spelling in zip(self.numbers_in(text), text.split(SEPARATOR), strict=True):
+                self._spellings.count(number, spelling, sign * places)
+            self._shown = {}
+
+    def name(self, number: int) -> str:
+        return self._spellings.usual(number) or ""
+
+    def names_in(self, text: str | None) -> list[str]:
+        if (names := self._shown.get(text)) is None:
+            names = self._shown[text] = [self.name(number) for number in self.numbers_in(text)]
+        return names
+
+    def save(self) -> list[str | None]:
+        """The keys in order, with gaps for those that no place has any more."""
+        return [key if n in self._spellings.uses else None for key, n in self.numbers.items()]
+
+
+class Cities:
+    """A city comes from coordinates, and goes by whatever its places call it. Number 0 is none."""
+
+    def __init__(self) -> None:
+        self.numbers: Numbering[int] = Numbering({0: 0})
+        self.ids = [0]
+        self.centres = np.zeros((1, 2), np.int64)
+        self.places = np.zeros(1, np.int64)
+        self._reach = np.zeros((1, 2), np.int64)
+        self._spellings: Spellings[int] = Spellings()
+        self._called: Spellings[str] = Spellings()
+
+    def locate(self, lat: Array, lon: Array) -> Array:
+        """The number of the city at each position."""
+        numbers = self.number(gazetteer.city_of(lat, lon))
+        offset = np.abs(np.column_stack((lat, lon)) - self.centres[numbers])
+        np.maximum.at(self._reach, numbers, np.minimum(offset, 360 * E7 - offset))
+        return numbers
+
+    def box(self, city: int) -> tuple[int, ...]:
+        """A centre, and how far north or south and east or west of it the city's places lie."""
+        return *self.centres[city].tolist(), *self._reach[city].tolist()
+
+    def number(self, ids: Array) -> Array:
+        numbers = self.numbers.of(ids.tolist())
+        if len(self.numbers) > len(self.ids):
+            self.places, self.centres, self._reach = (
+                with_room(each, len(self.numbers))
+                for each in (self.places, self.centres, self._reach)
+            )
+            for city_id in list(self.numbers)[len(self.ids) :]:
+                city = gazetteer.describe(city_id)
+                self.centres[len(self.ids)] = to_e7([city.lat, city.lon])
+                self.ids.append(city_id)
+        return numbers
+
+    def count(self, cities: Array, labels: Iterable[str | None], sign: int) -> None:
+        for (city, label), places in Counter(zip(cities.tolist(), labels, strict=True)).items():
+            if city:
+                self.places[city] += sign * places
+                if label:
+                    self._spellings.count(city, label, sign * places)
+                    self._called.count(label.casefold(), str(city), sign * places)
+
+    def name(self, city: int) -> str:
+        return self._spellings.usual(city) or gazetteer.describe(self.ids[city]).name
+
+    def full_name(self, city: int) -> str:
+        """A name with its region and country, which tells namesakes apart."""
+        known = gazetteer.describe(self.ids[city])
+        return ", ".join(filter(None, (self.name(city), known.region, known.country)))
+
+    def by_size(self, cities: Iterable[int]) -> list[int]:
+        """Those of the cities that have places, largest first."""
+        present = (city for city in set(cities) if self.places[city])
+        return sorted(present, key=lambda city: (-self.places[city], self.ids[city]))
+
+    def largest(self) -> int:
+        return next(
+            iter(self.by_size(np.flatnonzero(self.places == self.places.max()).tolist())), 0
+        )
+
+    def resolve(self, text: str) -> int:
+        """The one city that a query's text names."""
+        matches = self._matches(text.strip())
+        if not matches and "," in text:
+            name, *qualifiers = (piece.strip().casefold() for piece in text.split(","))
+            matches = [
+                city
+                for city in self._matches(name)
+                if set(qualifiers) <= set(self.full_name(city).casefold().split(", "))
+            ]
+        if not matches:
+            raise QueryError("unknown_city", "city: no place is known in a city of that name")
+        centre = self.centres[matches[0]]
+        far = [c for c in matches[1:] if great_circle_km(*self.centres[c], *centre) > SAME_AREA_KM]
+        if far:
+            choices = " or ".join(repr(self.full_name(city)) for city in [matches[0], *far[:9]])
+            raise QueryError("ambiguous_city", f"city: several have that name; say {choices}")
+        return matches[0]
+
+    def _matches(self, name: str) -> list[int]:
+        called = {int(c): n for c, n in self._called.uses.get(name.casefold(), {}).items()}
+        official = [self.numbers.get(city_id, 0) for city_id in gazetteer.named(name)]
+        # A few mislabelled places must not make a well-known name ambiguous.
+        meant = [city for city, n in called.items() if 10 * n >= self._spellings.uses[city].total()]
+        return self.by_size(meant + official) or self.by_size(called)

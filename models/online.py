@@ -1,0 +1,97 @@
+"""BPR, one check-in at a time.
+
+A journal entry carries its users' vectors and the steps to take, and every process takes them
+against its own copy of the place factors. So the copies stay identical with no rows to flush, and
+each step sees the one before it however popular the place.
+"""
+
+import numpy as np
+
+from flaneur.models import bpr
+from flaneur.models import history as h
+from flaneur.models.history import Desk
+from flaneur.models.jit import Array, kernel, lean, part
+from flaneur.models.numerics import f32
+from flaneur.models.recording import Records
+from flaneur.models.state import Factors
+
+
+@lean
+def seed_places(factors: Factors, places: Array, seeds: Array) -> None:
+    for i in range(len(places)):
+        bpr.seed_vector(seeds[i], factors.vectors[places[i]])
+        factors.bias[places[i]] = 0
+
+
+@part
+def load_vector(
+    desk: Desk, record: Array, distinct: int, factors: Factors, training: int, known_places: int
+) -> None:
+    """Put a tallied user's vector on the desk, refitting it if it is from another training."""
+    if record[h.TRAINING] == training:
+        h.read_vector(record, desk.vector)
+        return
+    for row in range(distinct):
+        desk.spots[0, row] = desk.tally[row, h.PLACE]
+    seed, visited = np.uint64(h.unsigned(record[h.PERSON])), desk.spots[0, :distinct]
+    bpr.fold_in(desk.vector, factors.vectors, factors.bias, visited, known_places, seed)
+
+
+@lean
+def starting_vectors(
+    desk: Desk, records: Records, factors: Factors, training: int, known_places: int, out: Array
+) -> None:
+    for user in range(len(out)):
+        record = records.words[records.starts[user] : records.starts[user + 1]]
+        distinct = h.tally_all(desk, record) if record[h.TRAINING] != training else 0
+        load_vector(desk, record, distinct, factors, training, known_places)
+        for f in range(len(desk.vector)):
+            out[user, f] = h.stored(desk.vector[f])
+
+
+@lean
+def take_steps(factors: Factors, vectors: Array, steps: Array, vector: Array) -> None:
+    """A row of `steps` is a row of `vectors`, then the liked places, then the others."""
+    lessons = steps.shape[1] // 2
+    for i in range(len(steps)):
+        user = vectors[steps[i, 0]]
+        for f in range(len(vector)):
+            vector[f] = f32(user[f]) * f32(1 / h.VECTOR_SCALE)
+        for lesson in range(1, 1 + lessons):
+            liked, other = steps[i, lesson], steps[i, lessons + lesson]
+            bpr.step(
+                vector, factors.vectors, factors.bias, liked, other, bpr.RATE, bpr.REGULARISATION
+            )
+        # Rounding after every check-in makes the result the same for any batch size.
+        for f in range(len(vector)):
+            user[f] = h.stored(vector[f])
+
+
+@kernel
+def rehearse(factors: Factors, vectors: Array, steps: Array, desk: Desk) -> None:
+    """Move the users' vectors as `take_steps` will, but against a copy of the places they touch."""
+    touched, local, count = np.empty(steps.size, np.int32), np.empty_like(steps), 0
+    for i in range(len(steps)):
+        local[i, 0] = steps[i, 0]
+        for column in range(1, steps.shape[1]):
+            place = steps[i, column]
+            if desk.row_of[place] >= count or touched[desk.row_of[place]] != place:
+                desk.row_of[place], touched[count] = count, place
+                count += 1
+            local[i, column] = desk.row_of[place]
+    copy = Factors(np.empty((count, len(desk.vector)), np.float32), np.empty(count, np.float32))
+    for row in range(count):
+        copy.bias[row] = factors.bias[touched[row]]
+        for f in range(len(desk.vector)):
+            copy.vectors[row, f] = factors.vectors[touched[row], f]
+    take_steps(copy, vectors, local, desk.vector)
+
+
+@lean
+def store_vectors(records: Records, vector_words: Array, training: int) -> None:
+    for user in range(len(vector_words)):
+        if records.starts[user + 1] > records.starts[user]:
+            record = records.words[records.starts[user] :]
+            record[h.TRAINING] = training
+            for word in range(vector_words.shape[1]):
+                record[h.HEADER + word] = vector_words[user, word]

@@ -1,0 +1,132 @@
+"""Why a place was picked: the signals without which it would have scored lower.
+
+Each family of signals is set to the candidates' average in turn, and the picks are scored again.
+No reason rests on fewer than `CROWD` other people, so none can point at one of them.
+"""
+
+import numpy as np
+
+from flaneur.models import echoes
+from flaneur.models import portrait as habits
+from flaneur.models.counts import DAYS, PARTS_OF_DAY
+from flaneur.models.jit import Array, inline, part
+from flaneur.models.lanes import LANES, load, spread, store
+from flaneur.models.network import Network, score_tile
+from flaneur.models.numerics import f32, log
+from flaneur.models.search import Scene
+from flaneur.models.signal_names import Signal as S
+from flaneur.models.signals import at
+from flaneur.models.slate import GIVEN, GUESSED
+
+NONE, NEARBY, USUAL_AREA, POPULAR, TRENDING, BUSY, TASTE, PEERS, NEXT, REGULAR, SIMILAR = range(11)
+CROWD = 3
+LEAST_LIFT = 0.2
+"""In units of score: a family must make a place this much likelier to count as a reason."""
+
+_FAMILIES = {
+    NEARBY: (S.NEAR, S.AREA),
+    USUAL_AREA: (*range(S.SECOND_LAST, S.LATELY + 1), S.MGM, S.FINE_MGM),
+    POPULAR: (S.VISITORS, S.LOYALTY, S.HABIT, S.BPR),
+    TRENDING: (S.BURST, S.TREND, S.IDLE),
+    BUSY: (S.HOUR, S.PART, S.GENRE_HOUR),
+    TASTE: (S.TASTE, S.RECENT_TASTE, S.HOURLY_TASTE),
+    PEERS: (S.PEERS, S.PEERS_NOW),
+    NEXT: (S.ONWARD, S.INWARD, S.RELATED),
+    REGULAR: range(S.VISITS, S.KNOWN + 1),
+}
+_FAMILY_OF = np.zeros(len(S), np.int8)
+for _reason, _signals in _FAMILIES.items():
+    _FAMILY_OF[list(_signals)] = _reason
+
+
+def wording(reason: int, km: float | None, category: str, part_of_week: int) -> str:
+    """A reason in words. Only a position given in the query ever yields a distance."""
+    if reason == NEARBY and km is not None:
+        return f"{max(round(km * 100), 1) * 10} m away" if km < 0.995 else f"{km:.1f} km away"
+    if reason == BUSY:
+        return f"busy on {DAYS[part_of_week // 4]} {PARTS_OF_DAY[part_of_week % 4]}s"
+    if reason == TASTE:
+        return f"matches your taste for {category}"
+    return _FIXED[reason]
+
+
+_FIXED = {
+    NEARBY: "in an area you visit",
+    USUAL_AREA: "in an area you visit",
+    POPULAR: "popular here",
+    TRENDING: "popular lately",
+    PEERS: "popular with people like you",
+    NEXT: "goes with places you have been",
+    REGULAR: "you have been before",
+    SIMILAR: "like places you have been",
+}
+
+
+@part
+def explain(scene: Scene, network: Network, part_of_week: int, picks: int) -> None:
+    """Give each pick its two strongest reasons, or fewer."""
+    slate, signals = scene.slate, len(network.hidden)
+    means, actual, altered, scores = slate.spare[0], slate.spare[1], slate.spare[2], slate.spare[3]
+    tiles = (scene.portrait.sizes[0].candidates + LANES - 1) // LANES
+    for s in range(signals):
+        total = spread(0)
+        for tile in range(tiles):
+            total = total + load(slate.signals[tile], s)
+        store(scores, 0, total)
+        mean = f32(0)
+        for lane in range(LANES):
+            mean += scores[lane]
+        means[s] = mean / f32(tiles * LANES)
+
+    for first in range(0, picks, LANES):
+        count = min(LANES, picks - first)
+        for lane in range(count):
+            i = slate.chosen[first + lane]
+            for s in range(signals):
+                actual[s * LANES + lane] = slate.signals[i // LANES, s * LANES + i % LANES]
+        last = REGULAR if scene.ask.include_visited else NEXT
+        for reason in range(NEARBY, last + 1):
+            for s in range(signals):
+                store(altered, s, spread(means[s]) if _FAMILY_OF[s] == reason else load(actual, s))
+            score_tile(network, slate.layer[0], altered, scores, reason)
+        for lane in range(count):
+            pick, score = slate.picks[first + lane], slate.scores[slate.chosen[first + lane]]
+            best = second = f32(LEAST_LIFT)
+            pick.reason = pick.second_reason = NONE
+            for reason in range(NEARBY, last + 1):
+                lift = score - scores[reason * LANES + lane]
+                if lift > second and _is_true(
+                    scene, reason, pick.place, part_of_week, actual, lane
+                ):
+                    if lift > best:
+                        pick.second_reason, second = pick.reason, best
+                        pick.reason, best = reason, lift
+                    else:
+                        pick.second_reason, second = reason, lift
+
+
+@inline
+def _is_true(
+    scene: Scene, reason: int, place: int, part_of_week: int, tile: Array, lane: int
+) -> bool:
+    """Whether the words for a reason would be a fair thing to say of this place."""
+    row, portrait = scene.places[place], scene.portrait
+    if reason == NEARBY:
+        near = scene.ask.anchor != GUESSED and tile[at(S.AREA, lane)] < log(f32(1 + 3**2))
+        return near or scene.ask.anchor == GIVEN
+    if reason == USUAL_AREA:
+        return tile[at(S.CLOSEST, lane)] < log(f32(2**2))
+    if reason == TASTE:
+        return row.genre > 0 and portrait.tastes[row.genre, habits.TRIED] > 0
+    if reason == REGULAR:
+        return tile[at(S.KNOWN, lane)] > 0
+    if row.visitors < CROWD:
+        return False
+    if reason == TRENDING:
+        return tile[at(S.TREND, lane)] > log(f32(CROWD - 0.5))
+    if reason == BUSY:
+        return scene.counts.parts[place, part_of_week] >= CROWD and tile[at(S.PART, lane)] > 0
+    echo = portrait.echoes[portrait.echo_of[place]]
+    if reason == PEERS:
+        return echo[echoes.WITNESSES] >= CROWD
+    return reason == POPULAR or echo[echoes.ONWARD] + echo[echoes.INWARD] + echo[echoes.RELATED] > 0

@@ -1,0 +1,158 @@
+"""Flaneur in one process, with no servers."""
+
+import secrets
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Any
+
+from pydantic import ValidationError
+
+from flaneur.models import training, visits
+from flaneur.models.changes import Edits, Erasures, Expiry, Work
+from flaneur.models.engine import Engine
+from flaneur.models.intake import Refusal, arrange
+from flaneur.models.messages import (
+    CheckIn,
+    Forget,
+    Place,
+    Query,
+    QueryError,
+    Recommendation,
+    explain,
+)
+from flaneur.models.settings import ModelSettings
+from flaneur.models.training import Progress, TrainingReport
+
+_BATCH = 20_000
+_COUNTERS = ("checkins", "duplicates", "expired", "erased", "forgotten", "users")
+
+
+class InvalidCheckInsError(ValueError):
+    """Some check-ins were refused. All the others were learnt."""
+
+    def __init__(self, refusals: list[Refusal]) -> None:
+        first = refusals[0]
+        others = f" ({len(refusals) - 1} more were refused too)" if len(refusals) > 1 else ""
+        super().__init__(f"check-in {first.index}: {first.reason}{others}")
+        self.refusals = refusals
+
+
+class Recommender:
+    """The engine that the workers run, with its users' records in a dict. Safe to share by threads.
+
+    >>> engine = Recommender()
+    >>> engine.learn([
+    ...     {"user_id": "a", "poi_id": "cafe", "timestamp": 1333476009, "lat": 40.72, "lon": -74.0},
+    ...     {"user_id": "b", "poi_id": "park", "timestamp": 1333476025, "lat": 40.73, "lon": -74.0},
+    ... ])
+    >>> engine.recommend(user_id="a").items[0].poi_id
+    'park'
+
+    Keyword arguments are the fields of `ModelSettings`.
+    """
+
+    def __init__(self, **settings: Any) -> None:
+        self.engine = Engine(ModelSettings(**settings), secrets.token_bytes(16))
+        self.records: dict[str, bytes] = {}
+        self.archives: dict[str, bytearray] = {}
+        self._counters: Counter[str] = Counter()
+        self._lock = threading.RLock()
+
+    def learn(self, checkins: Iterable[CheckIn | Forget | Mapping[str, Any]]) -> None:
+        """Learn check-ins, in any order. Raises at the end if any were invalid."""
+        stream, done, refused = iter(checkins), 0, []
+        while batch := list(islice(stream, _BATCH)):
+            parsed = [_validated(index, each) for index, each in enumerate(batch)]
+            pieces, refusals = arrange(parsed, [time.time_ns() // 10**6] * len(batch))
+            for work, _ in pieces:
+                self.carry_out(work)
+            refused += [each._replace(index=done + each.index) for each in refusals]
+            done += len(batch)
+        if refused:
+            raise InvalidCheckInsError(refused)
+
+    def update_places(self, places: Iterable[Place | Mapping[str, Any]]) -> None:
+        """Apply catalogue entries: all of them, or none if one is invalid."""
+        if validated := [Place.model_validate(place) for place in places]:
+            self.carry_out(Edits(validated))
+
+    def forget(self, user_id: str | int) -> None:
+        """Erase a user, and keep their earlier check-ins out from now on."""
+        self.carry_out(Erasures([str(user_id)], [time.time_ns() // 10**6], []))
+
+    def retrain(self, progress: Progress | None = None) -> TrainingReport:
+        """Rebuild everything from the visits. A model that the report refuses does not go live."""
+        with self._lock:
+            now, user_ids = time.time(), list(self.records)
+            if expired := self.engine.expired(list(self.records.values()), now):
+                self.carry_out(Expiry([user_ids[i] for i in expired], self.engine.horizon(now)))
+            archives = [bytes(self.archives.get(user_id, b"")) for user_id in self.records]
+            stored = visits.collect(list(self.records.values()), archives)
+            version = self.engine.generation.version + 1
+            engine, report = training.retrain(self.engine, stored, version, now, progress)
+            if not report.refusal:
+                self.engine = engine
+            return report
+
+    def recommend(self, query: Query | None = None, /, **fields: Any) -> Recommendation:
+        """Answer a `Query`, or its fields as keywords. Raises `QueryError` if there is no answer."""
+        if query is None or fields:
+            try:
+                given = query.model_dump(exclude_unset=True) | fields if query else fields
+                query = Query.__pydantic_validator__.validate_python(given)
+            except ValidationError as error:
+                raise QueryError("invalid_query", explain(error)) from None
+        assert query is not None
+        with self._lock:
+            return self.engine.answer(query, self.records.get(query.user_id or ""), time.time())
+
+    def inspect_user(self, user_id: str | int) -> dict[str, Any] | None:
+        """A user's centres and latest visits, or None for a stranger."""
+        with self._lock:
+            record = self.records.get(str(user_id))
+            return self.engine.describe_user(record) if record else None
+
+    def inspect_city(self, name: str) -> dict[str, Any]:
+        """A city's category counts and weights in each time slot."""
+        with self._lock:
+            return self.engine.describe_city(name)
+
+    def status(self) -> dict[str, int]:
+        with self._lock:
+            figures = {"places": self.engine.place_count}
+            figures["model_version"] = self.engine.generation.version
+            return {name: self._counters[name] for name in _COUNTERS} | figures
+
+    def carry_out(self, work: Work) -> None:
+        """Do validated work, as an ingest worker does but with nothing to commit to."""
+        with self._lock:
+            engine = self.engine
+            if declared := engine.declare(work):
+                engine.apply(declared)
+            records = list(map(self.records.get, work.user_ids))
+            archives = {u: bytes(self.archives[u]) for u in engine.archives_needed(work, records)}
+            change = engine.plan(work, records, archives, 0)
+            self.records |= change.records
+            for user_id in [user_id for user_id, record in change.records.items() if not record]:
+                del self.records[user_id]
+            for user_id in change.rewritten:
+                self.archives.pop(user_id, None)
+            for user_id, more in (change.appended | change.rewritten).items():
+                if more:
+                    self.archives.setdefault(user_id, bytearray()).extend(more)
+            self._counters.update(change.counters)
+            if change.entry:
+                engine.apply(change.entry)
+
+
+def _validated(index: int, message: Any) -> CheckIn | Forget | Refusal:
+    if isinstance(message, CheckIn | Forget):
+        return message
+    model = Forget if isinstance(message, Mapping) and message.get("type") == "forget" else CheckIn
+    try:
+        return model.__pydantic_validator__.validate_python(message)
+    except ValidationError as error:
+        return Refusal(index, "invalid", explain(error))
