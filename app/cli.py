@@ -27,6 +27,7 @@ _SECTIONS = {
         "rollback": "Go back to the previous model.",
         "forget": "Erase a user.",
         "export": "Write check-ins, places and erasures to a folder.",
+        "compile": "Compile the kernels ahead of time.",
         "settings": "List every setting and its value.",
     },
 }

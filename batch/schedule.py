@@ -1,10 +1,22 @@
 """When the retrain is due."""
 
+import logging
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import NoReturn
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from croniter import croniter
+
+from flaneur.store.errors import UnavailableError
+from flaneur.store.store import Store
+
+_POLL_SECONDS = 30
+_RETRY_SECONDS = 15 * 60
+
+_log = logging.getLogger(__name__)
 
 
 class ScheduleError(ValueError):
@@ -42,3 +54,36 @@ class Schedule:
             due = times.get_next(datetime).replace(tzinfo=self.zone).timestamp()
             if due > moment:
                 return datetime.fromtimestamp(due, UTC).astimezone(self.zone)
+
+
+def next_due(schedule: Schedule, store: Store) -> datetime:
+    """When the next retrain should start. A time in the past is a night that was missed."""
+    if (satisfied := store.scheduled()) is None:
+        # Without this mark, a namespace whose scheduler is never up at night would never retrain.
+        store.set_scheduled(satisfied := time.time())
+    return schedule.after(satisfied)
+
+
+def keep_schedule(schedule: Schedule, store: Store, retrain: Callable[[], object]) -> NoReturn:
+    """Call `retrain` whenever it is due, and again later if that leaves it due.
+
+    However many times were missed, one run makes them up.
+    """
+    announced = tried = None
+    while True:
+        try:
+            due = next_due(schedule, store)
+        except UnavailableError as error:
+            _log.warning("cannot tell whether a retrain is due: %s", error)
+            time.sleep(_POLL_SECONDS)
+            continue
+        if due != announced:
+            _log.info("the next retrain is due at %s", due.isoformat(" ", "seconds"))
+            announced, tried = due, None
+        start = due.timestamp() if tried is None else tried + _RETRY_SECONDS
+        if (wait := start - time.time()) > 0:
+            # In short naps, because the time that a machine is suspended does not count as sleep.
+            time.sleep(min(wait, _POLL_SECONDS))
+        else:
+            retrain()
+            tried = time.time()

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +23,13 @@ while [ "$left" -gt 0 ]; do
 done
 kill -s KILL -- "-$1"
 """
+
+
+def exit_on_signals(status: int) -> None:
+    """Make Ctrl-C, SIGTERM and a closed terminal leave through every `with` block."""
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    for number in (signal.SIGINT, signal.SIGTERM, *([] if under_nohup else [signal.SIGHUP])):
+        signal.signal(number, lambda *_: sys.exit(status))
 
 
 class Process:

@@ -37,7 +37,6 @@ def _like_compose(service, ready_line):
 def kafka_container():
     port = free_port()
     container = _like_compose("kafka", "Kafka Server started").with_bind_ports(9092, (HOST, port))
-    container.with_env("KAFKA_CONTROLLER_QUORUM_VOTERS", "1@localhost:9093")
     container.with_env(
         "KAFKA_ADVERTISED_LISTENERS", f"HOST://{HOST}:{port},INTERNAL://localhost:19092"
     )
