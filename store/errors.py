@@ -11,3 +11,10 @@ class UnavailableError(DeploymentError):
 
 class LeaseError(DeploymentError):
     """Another job holds the lease, or this job's lease has lapsed."""
+
+
+class DivergedError(DeploymentError):
+    """Redis no longer holds the history that this copy of the engine was following."""
+
+    def __init__(self) -> None:
+        super().__init__("Redis was restored, or its journal was trimmed, while this job read it")

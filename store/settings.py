@@ -9,8 +9,6 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from flaneur.models.settings import ModelSettings
 
-DEFAULT_HTTP_PORT = 6066
-
 
 class Settings(BaseSettings, ModelSettings):
     """Where the servers are, how to reach them, and the engine's own settings."""
@@ -69,6 +67,8 @@ class Settings(BaseSettings, ModelSettings):
     """The bearer token that HTTP requests must carry."""
     tile_url: str | None = None
     """A {z}/{x}/{y} tile server for the map. By default the map calls no third party."""
+    tile_attribution: str = ""
+    """The credit that the tile server asks for, as plain text."""
 
     session_timeout: float = Field(10, ge=1, le=300)
     """Seconds of silence after which Kafka gives a worker's partitions to another."""
@@ -76,6 +76,8 @@ class Settings(BaseSettings, ModelSettings):
     """Seconds after which an unanswered query is replied to as expired."""
     stall_timeout: float = Field(120, ge=1)
     """Seconds without progress after which a worker exits."""
+    journal_mb: float = Field(16, gt=0)
+    """The journal is folded into the snapshot at this size, or half the snapshot's if larger."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """The least severe log lines to write."""
     log_format: Literal["auto", "text", "json"] = "auto"

@@ -99,6 +99,11 @@ class Admin:
                 self._check(name)
         return topics
 
+    def existing(self, *topics: str) -> list[str]:
+        with self._errors():
+            cluster = self._client.list_topics(timeout=TIMEOUT)
+        return [name for name in topics if name in cluster.topics]
+
     def extents(self, *topics: str) -> dict[tuple[str, int], Extent]:
         """Each partition's extent, by (topic, partition)."""
         with self._errors():

@@ -1,0 +1,137 @@
+"""A copy of the engine: the snapshot, plus the journal's entries in order."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from flaneur.models.changes import Entry
+from flaneur.models.engine import Engine
+from flaneur.store import codec, snapshots
+from flaneur.store.errors import DeploymentError, DivergedError
+from flaneur.store.store import Store
+
+_PAGE_USERS = 500
+
+
+class Reading(NamedTuple):
+    """Some users, exactly as they were at the replica's position."""
+
+    user_ids: Sequence[str]
+    records: list[bytes | None]
+    archives: dict[str, bytes]
+    turn: str | None
+    """The writer that others are waiting for, if there is one."""
+
+
+class Page(NamedTuple):
+    """Some of all users, exactly as they were at the replica's position."""
+
+    user_ids: list[str]
+    records: list[bytes]
+    archives: list[bytes | None]
+    cursor: int
+    """Where the next page starts, or 0 after the last."""
+
+
+class Replica:
+    """Use it from one thread at a time. A read raises `DivergedError` when it must be reloaded."""
+
+    engine: Engine
+    position: str
+    lineage: str
+    written: int
+    superseded: bool
+    """Whether a retrain or rollback has replaced this engine. It can still answer queries."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.on_entry: Callable[[Entry], None] | None = None
+        self.reload()
+
+    def reload(self) -> None:
+        """Start again from the stored snapshot."""
+        head = self.store.open()
+        while True:
+            key, settings = bytes.fromhex(head.erasure_key), self.store.settings.model
+            try:
+                if head.snapshot is None:
+                    self.engine = Engine(settings, key)
+                else:
+                    saved = codec.decode(snapshots.download(self.store, "snapshot", head.snapshot))
+                    self.engine = Engine.load(saved, settings, key)
+                self.position, self.lineage = head.base, head.lineage
+                self.read()
+                return
+            except DivergedError:
+                # A newer snapshot overtook this one. If none did, a key has been tampered with.
+                tried, head = head, self.store.open()
+                if (head.snapshot, head.base) == (tried.snapshot, tried.base):
+                    raise DeploymentError(
+                        f"the snapshot or journal of namespace {self.store.settings.namespace} "
+                        "is missing from Redis; restore a backup"
+                    ) from None
+
+    def read(self, user_ids: Sequence[str] = (), archives_of: Sequence[str] = ()) -> Reading:
+        """Catch up with the journal and read users, in one round trip unless far behind."""
+        records, archives, turn = self._follow("read", len(archives_of), *archives_of, *user_ids)
+        found = dict(zip(archives_of, archives, strict=True))
+        return Reading(user_ids, records, found, turn and turn.decode())
+
+    def describe_user(self, user_id: str) -> dict[str, Any] | None:
+        [record] = self.read([user_id]).records
+        return self.engine.describe_user(record) if record else None
+
+    def page(self, cursor: int) -> Page:
+        """Catch up with the journal and read the next users. Redis may repeat a user."""
+        cursor, pairs, archives = self._follow("scan", cursor, _PAGE_USERS)
+        user_ids = [user_id.decode() for user_id in pairs[::2]]
+        return Page(user_ids, pairs[1::2], archives, int(cursor))
+
+    def scan(self, reload: bool = False) -> Iterator[Page]:
+        """Every user once. With `reload`, a reader too slow for the journal carries on."""
+        seen: set[str] = set()
+        cursor = 0
+        while True:
+            try:
+                page = self.page(cursor)
+            except DivergedError:
+                if not reload:
+                    raise
+                self.reload()
+                continue
+            new = [i for i, user_id in enumerate(page.user_ids) if user_id not in seen]
+            seen.update(page.user_ids)
+            yield Page(
+                [page.user_ids[i] for i in new],
+                [page.records[i] for i in new],
+                [page.archives[i] for i in new],
+                page.cursor,
+            )
+            if not (cursor := page.cursor):
+                return
+
+    def snapshot(self) -> snapshots.Snapshot:
+        """Catch up with the journal and copy the engine."""
+        self.read()
+        data = codec.encode(self.engine.save())
+        return snapshots.Snapshot(data, self.position, self.lineage, self.written)
+
+    def note_places(self) -> None:
+        """Store the number of places for `flaneur status`, which loads no engine."""
+        self.store.run("note", self.position, self.lineage, self.engine.place_count)
+
+    def _follow(self, script: str, *arguments: str | int) -> Any:
+        while True:
+            reply = self.store.run(script, self.position, *arguments)
+            if reply is None:
+                raise DivergedError
+            bodies, position, lineage, written, found = reply
+            for body in filter(None, bodies):
+                entry = codec.decode_entry(body)
+                self.engine.apply(entry)
+                if self.on_entry:
+                    self.on_entry(entry)
+            self.position = position.decode()
+            self.written = int(written)
+            self.superseded = lineage.decode() != self.lineage
+            if found:
+                return found

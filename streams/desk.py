@@ -1,0 +1,99 @@
+"""Answers queries in batches, and holds those that must wait without holding up the rest."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from flaneur.models.messages import ErrorCode, Failure, Problem, Query, QueryError, Recommendation
+from flaneur.store.errors import DivergedError, UnavailableError
+from flaneur.store.replica import Replica
+
+log = logging.getLogger(__name__)
+
+Reply = Recommendation | Failure
+MAX_HELD = 10_000
+_AT_ONCE = 256
+
+
+class Ask(NamedTuple):
+    """A query, when Kafka or HTTP received it, and where its one reply goes."""
+
+    query: Query
+    received: float
+    reply: Callable[[Reply], None]
+
+
+def failure(request_id: str | None, code: ErrorCode, message: str) -> Failure:
+    return Failure(request_id=request_id, error=Problem(code=code, message=message))
+
+
+class Desk:
+    """Runs on the engine's thread. A query waits for its `after` check-in, or for Redis."""
+
+    def __init__(self, timeout: float) -> None:
+        self.held: list[Ask] = []
+        self._timeout = timeout
+
+    def serve(self, replica: Replica, asks: Sequence[Ask]) -> None:
+        """Reply to each new query, or hold it."""
+        waiting = self._try(replica, asks)
+        room = MAX_HELD - len(self.held)
+        self.held += waiting[:room]
+        for ask in waiting[room:]:
+            self._expire(ask, f"{MAX_HELD} queries are already waiting")
+
+    def release(self, replica: Replica) -> None:
+        """Reply to the held queries that can now be answered, or have waited too long."""
+        self.held = self._try(replica, self.held)
+
+    def _try(self, replica: Replica, asks: Sequence[Ask]) -> list[Ask]:
+        """The queries that still have no reply."""
+        oldest = time.time() - self._timeout
+        for ask in asks:
+            if ask.received < oldest:
+                cause = "; its check-in may not have been applied" if ask.query.after else ""
+                self._expire(ask, f"the query waited more than {self._timeout:g} s{cause}")
+        ready, waiting = [ask for ask in asks if ask.received >= oldest], []
+        try:
+            if any(ask.query.after for ask in ready):
+                ready, waiting = _by_readiness(ready, replica.store.applied())
+            while ready:
+                self._answer(replica, ready[:_AT_ONCE])
+                del ready[:_AT_ONCE]
+        except UnavailableError as error:
+            log.warning("holding queries: %s", error)
+        except DivergedError:
+            pass  # The worker reloads the engine on its next look at the journal.
+        return ready + waiting
+
+    def _answer(self, replica: Replica, asks: list[Ask]) -> None:
+        """One round trip catches up with the journal and reads all the users."""
+        user_ids = list({ask.query.user_id for ask in asks if ask.query.user_id})
+        records: dict[str | None, bytes | None] = dict(
+            zip(user_ids, replica.read(user_ids).records, strict=True)
+        )
+        now = time.time()
+        for query, _, reply in asks:
+            answer: Reply
+            try:
+                answer = replica.engine.answer(query, records.get(query.user_id), now)
+            except QueryError as error:
+                answer = failure(query.request_id, error.code, error.message)
+            except Exception:
+                log.exception("could not answer a query")
+                answer = failure(query.request_id, "internal", "the worker's log has the cause")
+            reply(answer)
+
+    def _expire(self, ask: Ask, why: str) -> None:
+        ask.reply(failure(ask.query.request_id, "expired", why))
+
+
+def _by_readiness(asks: list[Ask], applied: dict[int, int]) -> tuple[list[Ask], list[Ask]]:
+    ready: list[Ask] = []
+    waiting: list[Ask] = []
+    for ask in asks:
+        after = ask.query.after
+        is_early = after is not None and after.offset >= applied.get(after.partition, 0)
+        (waiting if is_early else ready).append(ask)
+    return ready, waiting
