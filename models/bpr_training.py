@@ -2,16 +2,24 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from flaneur.models.bpr import RATE, REGULARISATION, SEED_NORM, step
+from flaneur.models.bpr import SEED_NORM, surprise
 from flaneur.models.jit import Array, inline, kernel
 from flaneur.models.nearby import ANYWHERE, Nearby, draw_near
-from flaneur.models.numerics import below, mix
+from flaneur.models.numerics import below, f32, mix, u64
+from flaneur.models.vectors import Vectors, dot, load, prefetch, random_vectors, store
 
-_BLOCK = 16_384  # triples that are drawn and shuffled together
+EPOCHS = 80
+RATE = 0.15
+"""The first epoch's. It falls evenly to zero."""
+REGULARISATION = 0.07
+
+_BLOCK = 16_384  # triples shuffled together: enough to mix users, few enough to keep them in cache
+_AHEAD = 12  # steps between asking for a row and needing it
 
 
 class Factors(NamedTuple):
@@ -31,8 +39,8 @@ def fit(
     seed: int = 0,
     threads: int = 1,
     nearby: Nearby = ANYWHERE,
-    epochs: int = 60,
-    rate: float = 2 * RATE,
+    epochs: int = EPOCHS,
+    rate: float = RATE,
     regularisation: float = REGULARISATION,
     progress: Callable[[float], None] | None = None,
 ) -> Factors:
@@ -42,81 +50,89 @@ def fit(
     without locks, so only a run on one thread repeats exactly.
     """
     random = np.random.default_rng(seed)
-    starts, places = starts.astype(np.int64), np.ascontiguousarray(places, np.int32)
-    learnt = Factors(
-        _start(random, len(starts) - 1, factors),
-        _start(random, place_count, factors),
-        np.zeros(place_count, np.float32),
-    )
+    people = random_vectors(random, len(starts) - 1, factors, SEED_NORM)
+    venues = random_vectors(random, place_count, factors, SEED_NORM)
+    bias = np.zeros(place_count, np.float32)
+    pairs = starts.astype(np.int64), places.astype(np.uint32)
     with ThreadPoolExecutor(threads) as pool:
         for epoch in range(epochs):
-            now = rate * (1 - epoch / epochs)
+            pace = rate * (1 - epoch / epochs), float(regularisation)
+            run = partial(_epoch, people, venues, bias, *pairs, nearby, *pace)
             shares = np.array_split(random.permutation(len(starts) - 1), threads)
-            jobs = [
-                pool.submit(
-                    _epoch, learnt, starts, places, users, nearby, now, regularisation, bits
-                )
-                for users, bits in zip(
-                    shares, random.integers(2**63, size=threads, dtype=np.uint64), strict=True
-                )
-            ]
-            for job in jobs:
-                job.result()
+            list(pool.map(run, shares, random.integers(2**63, size=threads, dtype=np.uint64)))
             if progress:
                 progress((epoch + 1) / epochs)
-    return learnt
-
-
-def _start(random: np.random.Generator, rows: int, factors: int) -> Array:
-    vectors = random.standard_normal((rows, factors), np.float32)
-    vectors *= SEED_NORM / factors**0.5
-    return vectors
+    unpadded = (np.ascontiguousarray(rows.padded[:, :factors]) for rows in (people, venues))
+    return Factors(next(unpadded), next(unpadded), bias)
 
 
 @kernel
 def _epoch(
-    learnt: Factors,
+    people: Vectors,
+    venues: Vectors,
+    bias: Array,
     starts: Array,
     places: Array,
-    users: Array,
     nearby: Nearby,
     rate: float,
     regularisation: float,
-    bits: int,
+    users: Array,
+    seed: int,
 ) -> None:
-    """One step for each pair of these users."""
-    visited = np.zeros(len(learnt.bias), np.bool_)
-    triples, size = np.empty((_BLOCK, 3), np.int32), 0
+    """One step for each pair of these users, against a place that the user has not been to."""
+    visited = np.zeros(len(bias), np.bool_)
+    triples, size = np.empty((_BLOCK, 3), np.uint32), 0
     for user in users:
-        start, end = starts[user], starts[user + 1]
+        start, end = u64(starts[user]), u64(starts[user + 1])
         for pair in range(start, end):
             visited[places[pair]] = True
         for pair in range(start, end):
-            bits = mix(bits)
-            other = below(bits, len(visited))
+            bits = mix(seed + pair)
+            other = u64(below(bits, len(visited)))
             if len(nearby.order):
-                other = draw_near(
-                    nearby, places[start + below(mix(~bits), end - start)], other, bits
-                )
+                anchor = places[start + u64(below(mix(bits), end - start))]
+                other = u64(draw_near(nearby, anchor, np.int64(other), bits))
             if visited[other]:
                 continue
-            at = below(bits << np.uint64(32), size + 1)
+            at = u64(below(bits << u64(32), size + 1))  # shuffles the block as it fills
             for column in range(3):
-                triples[size, column] = triples[at, column]
+                triples[u64(size), column] = triples[at, column]
             triples[at, 0], triples[at, 1], triples[at, 2] = user, places[pair], other
             size += 1
             if size == _BLOCK:
-                _learn(learnt, triples, size, rate, regularisation)
+                learn(people, venues, bias, triples, rate, regularisation)
                 size = 0
         for pair in range(start, end):
             visited[places[pair]] = False
-    _learn(learnt, triples, size, rate, regularisation)
+    learn(people, venues, bias, triples[:size], rate, regularisation)
+
+
+@kernel
+def learn(
+    people: Vectors,
+    venues: Vectors,
+    bias: Array,
+    triples: Array,
+    rate: float,
+    regularisation: float,
+) -> None:
+    """Equation 26 for each (user, liked, other): `bpr.step` on whole vectors, with no norm cap."""
+    keep = f32(1 - rate * regularisation)
+    for t in range(len(triples)):
+        user, liked, other = _triple(triples, min(t + _AHEAD, len(triples) - 1))
+        prefetch(people, user)
+        prefetch(venues, liked)
+        prefetch(venues, other)
+        user, liked, other = _triple(triples, t)
+        u, i, j = load(people, user), load(venues, liked), load(venues, other)
+        push = f32(rate) * surprise(dot(u, i - j) + bias[liked] - bias[other])
+        store(people, user, u * keep + (i - j) * push)
+        store(venues, liked, i * keep + u * push)
+        store(venues, other, j * keep - u * push)
+        bias[liked] = bias[liked] * keep + push
+        bias[other] = bias[other] * keep - push
 
 
 @inline
-def _learn(learnt: Factors, triples: Array, size: int, rate: float, regularisation: float) -> None:
-    users, factors, bias = learnt
-    for t in range(size):
-        step(
-            users[triples[t, 0]], factors, bias, triples[t, 1], triples[t, 2], rate, regularisation
-        )
+def _triple(triples: Array, t: int) -> tuple[int, int, int]:
+    return triples[u64(t), 0], triples[u64(t), 1], triples[u64(t), 2]

@@ -9,7 +9,7 @@ from flaneur.models.jit import Array, inline
 from flaneur.models.numerics import below, mix, u64
 
 NEARBY_KM = 15.0
-FAR_SHARE = 0.3
+FAR_SHARE = 0.5
 _BAND = 1 << 34  # a sort key is band × _BAND + longitude, with room for a whole turn either side
 
 

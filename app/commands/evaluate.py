@@ -1,0 +1,111 @@
+"""`flaneur evaluate`: the models' accuracy on a file, with no server."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from flaneur.batch.files.options import ReadOptions
+from flaneur.commands.reading import FILE, BadRows, printable, with_reading
+
+_OPTIONS_OF = {
+    "cheng": {"models", "friends", "tune", "runs", "factors", "train_shares", "seed"},
+    "chen": {"models", "friends", "tune", "runs", "factors", "beta", "seed"},
+}
+
+
+@click.command("evaluate")
+@click.argument("file", type=FILE)
+@click.option("--protocol", type=click.Choice(list(_OPTIONS_OF)), default="cheng")
+@click.option(
+    "--models",
+    metavar="NAME,NAME,...",
+    multiple=True,
+    help="Which models to run.  [default: all of Cheng's for cheng, ust for chen]",
+)
+@click.option("--friends", type=FILE, help="A file of user_id,friend_id, for pmfsr.")
+@click.option("--tune", is_flag=True, default=None, help="Choose settings on validation data.")
+@click.option("--runs", type=click.IntRange(1, 100), help="Random splits to average.  [default: 5]")
+@click.option(
+    "--factors",
+    type=click.IntRange(1, 256),
+    multiple=True,
+    help="The length of vectors. Repeatable for cheng.  [default: 30]",
+)
+@click.option(
+    "--train-share",
+    "train_shares",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    multiple=True,
+    help="For cheng, the part of each user's places to learn from. Repeatable.  [default: 0.7]",
+)
+@click.option("--beta", type=click.FloatRange(0, 1), help="For chen, β.  [default: 0.3]")
+@click.option("--seed", type=click.IntRange(0, 2**32), help="Seeds splits and models.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
+@click.option(
+    "--report",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Also write one self-contained HTML page, with plots.",
+)
+@with_reading
+def command(
+    file: str,
+    reading: ReadOptions,
+    protocol: str,
+    as_json: bool,
+    report: Path | None,
+    **options: Any,
+) -> None:
+    """Measure the models on FILE, which holds check-ins or visit counts.
+
+    cheng compares models on places hidden at random. chen measures the diversity that LC-POI gains
+    and the precision it keeps.
+    """
+    from flaneur.batch.report import print_report, to_html
+
+    given = {name: value for name, value in options.items() if value not in (None, ())}
+    for option in command.params:
+        if option.name in given.keys() - _OPTIONS_OF[protocol]:
+            raise click.UsageError(f"{option.opts[0]} does not apply to --protocol {protocol}")
+    if report and not report.parent.is_dir():
+        raise click.UsageError(f"--report: the folder {report.parent} does not exist")
+    names = ",".join(given.pop("models", ())).replace(",", " ").lower().split()
+    bad = BadRows(file)
+    result = _run_paper(protocol, file, reading, bad, names, given)
+
+    content = result.report(printable(Path(file).name))
+    if as_json:
+        click.echo(result.model_dump_json(indent=2))
+    else:
+        print_report(content)
+    if report:
+        report.write_text(to_html(content), "utf-8")
+    bad.finish()
+
+
+def _run_paper(
+    protocol: str,
+    file: str,
+    reading: ReadOptions,
+    bad: BadRows,
+    names: list[str],
+    given: dict[str, Any],
+) -> Any:
+    from flaneur.batch.protocols.chen import evaluate_chen
+    from flaneur.batch.protocols.cheng import evaluate_cheng
+    from flaneur.batch.protocols.loading import load_visits
+    from flaneur.models.papers.registry import MODELS
+
+    if unknown := [name for name in names if name not in MODELS]:
+        raise click.UsageError(
+            f"--models: no model is called {unknown[0]!r}; use {', '.join(MODELS)}"
+        )
+    models = [MODELS[name] for name in dict.fromkeys(names)]
+    if protocol == "chen" and "factors" in given:
+        given["factors"], *more = given["factors"]
+        if more:
+            raise click.UsageError("--protocol chen takes one --factors")
+    friends = given.pop("friends", None)
+    visits = load_visits(file, bad, reading, friends)
+    evaluate: Any = evaluate_cheng if protocol == "cheng" else evaluate_chen
+    return evaluate(visits, models, progress=lambda doing: click.echo(doing, err=True), **given)

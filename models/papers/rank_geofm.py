@@ -1,0 +1,139 @@
+"""Rank-GeoFM (Li 2015): Equation 1, U¹·L_l + U²·Σ w L_l*, learnt by a ranking loss."""
+
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field
+from scipy.sparse import csr_array
+from scipy.spatial import KDTree
+
+from flaneur.models.bpr import surprise
+from flaneur.models.jit import Array, inline, kernel
+from flaneur.models.numerics import below, f32, mix, u64
+from flaneur.models.papers.base import Model, Scorer, dot_products
+from flaneur.models.papers.data import Places, Visits
+from flaneur.models.vectors import Vectors, dot, load, prefetch, random_vectors, store
+
+MARGIN = 0.3
+GEOGRAPHIC_NORM = 0.2
+"""The longest that U² may be. U¹ and L may reach 1."""
+
+_AHEAD = 8  # rivals between asking for a row and needing it
+
+
+class Parts(NamedTuple):
+    """The four kinds of vector in Equation 1."""
+
+    tastes: Vectors
+    haunts: Vectors
+    venues: Vectors
+    surroundings: Vectors
+    """Σ w L_l*, which holds still for an epoch."""
+
+
+class RankGeoFm(Model):
+    """For each visited place, draws rivals until one outranks it, and steps by the rank implied."""
+
+    title = "Rank-GeoFM"
+    choices = {"rate": (0.007, 0.02)}
+
+    epochs: int = Field(50, ge=1)
+    rate: float = Field(0.01, gt=0)
+    neighbours: int = Field(300, ge=1)
+    draws: int = Field(1000, ge=1)
+    """The most rivals to try for one step."""
+
+    def learn(self, visits: Visits, factors: int, seed: int) -> Scorer:
+        random, counts = np.random.default_rng(seed), visits.counts
+        sizes = np.repeat(counts.shape, 2)
+        parts = Parts(*(random_vectors(random, int(rows), factors, 0.05) for rows in sizes))
+        weights = neighbour_weights(visits.places, self.neighbours)
+        pairs = counts.tocoo()
+        for epoch in range(self.epochs):
+            parts.surroundings.padded[:] = weights @ parts.venues.padded
+            _epoch(
+                parts,
+                counts.indptr,
+                pairs.row,
+                pairs.col,
+                pairs.data,
+                random.permutation(pairs.nnz),
+                self.rate * (1 - epoch / self.epochs),
+                self.draws,
+                random.integers(2**63, dtype=np.uint64),
+            )
+        return dot_products(
+            np.hstack([parts.tastes.padded, parts.haunts.padded]),
+            np.hstack([parts.venues.padded, weights @ parts.venues.padded]),
+        )
+
+
+def neighbour_weights(places: Places, neighbours: int) -> csr_array:
+    """Places by places: 1/(0.5 + km) for the nearest others, scaled so that rows sum to 1."""
+    count = len(places)
+    ranks = range(1, min(neighbours + 1, count) + 1)
+    km, nearest = KDTree(places.points).query(places.points, k=list(ranks))
+    weights = (nearest != np.arange(count)[:, None]) / (0.5 + km.astype(np.float32))
+    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
+    starts = np.arange(count + 1) * len(ranks)
+    return csr_array((weights.ravel(), nearest.ravel(), starts), shape=(count, count))
+
+
+@kernel
+def _epoch(
+    parts: Parts,
+    starts: Array,
+    users: Array,
+    places: Array,
+    counts: Array,
+    order: Array,
+    rate: float,
+    draws: int,
+    seed: int,
+) -> None:
+    tastes, haunts, venues, surroundings = parts
+    place_count = len(venues.padded)
+    for pair in order:
+        user, liked, bits = users[pair], places[pair], mix(seed + u64(pair))
+        taste, haunt = load(tastes, user), load(haunts, user)
+        own = dot(taste, load(venues, liked)) + dot(haunt, load(surroundings, liked))
+        for draw in range(min(draws, place_count)):
+            coming = below(mix(bits + u64(draw + _AHEAD)), place_count)
+            prefetch(venues, coming)
+            prefetch(surroundings, coming)
+            rival = below(mix(bits + u64(draw)), place_count)
+            score = dot(taste, load(venues, rival)) + dot(haunt, load(surroundings, rival))
+            if score + f32(MARGIN) > own:
+                times = _count_at(places, counts, starts[user], starts[user + 1], rival)
+                if times < counts[pair]:
+                    # The harmonic number of the rank that this many draws imply.
+                    weight = np.log(max((place_count - 1) // (draw + 1), 1) + 0.5) + np.euler_gamma
+                    descend(parts, user, liked, rival, score + MARGIN - own, rate * weight)
+                    break
+
+
+@inline
+def _count_at(places: Array, counts: Array, start: int, end: int, place: int) -> float:
+    """A binary search of one user's places."""
+    while end - start > 1:
+        middle = (start + end) // 2
+        start, end = (middle, end) if places[middle] <= place else (start, middle)
+    return counts[start] if places[start] == place else f32(0)
+
+
+@kernel
+def descend(parts: Parts, user: int, liked: int, rival: int, excess: float, rate: float) -> None:
+    """A step down σ(excess), the rival's score plus the margin less the visited place's."""
+    tastes, haunts, venues, surroundings = parts
+    push = f32(rate) * surprise(excess) * surprise(-excess)
+    taste, good, bad = load(tastes, user), load(venues, liked), load(venues, rival)
+    around = load(surroundings, liked) - load(surroundings, rival)
+    _store_within(tastes, user, taste + (good - bad) * push, 1.0)
+    _store_within(haunts, user, load(haunts, user) + around * push, GEOGRAPHIC_NORM)
+    _store_within(venues, liked, good + taste * push, 1.0)
+    _store_within(venues, rival, bad - taste * push, 1.0)
+
+
+@inline
+def _store_within(vectors: Vectors, row: int, vector: Array, norm: float) -> None:
+    store(vectors, row, vector * min(f32(norm) / np.sqrt(dot(vector, vector) + f32(1e-20)), f32(1)))
