@@ -18,12 +18,14 @@ from aiokafka.errors import KafkaError
 from aiokafka.helpers import create_ssl_context
 from faust.tables import TableManager
 from faust.transport.drivers import aiokafka as stock
-from faust.types import TP, ConsumerMessage
+from faust.types import TP, Message
 
 from flaneur.store.head import Partition
 from flaneur.store.settings import Settings
 
-log = logging.getLogger(__name__)
+# Faust's subclasses log under this module's name, and are as talkative as the rest of it.
+logging.getLogger(__name__).setLevel(logging.ERROR)
+
 Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.25
@@ -75,7 +77,7 @@ def create_app(
         web_enabled=False,
     )
     app.settings, app.most_records = settings, most_records
-    app.agent(app.topic(*topics, value_serializer=None, acks=False, maxsize=1), name=role)(agent)
+    app.agent(app.topic(*topics, schema=_AsItIs(), acks=False, maxsize=1), name=role)(agent)
     return app
 
 
@@ -103,6 +105,11 @@ class App(faust.App):
         """Wait until any of Faust's services fails."""
         await self._crashed.wait()
         return self.crash_reason
+
+
+class _AsItIs(faust.Schema[Any, Any]):
+    def loads_value(self, app: Any, message: Any, **_: Any) -> Fetch:
+        return message.value
 
 
 class _NoTables(TableManager):
@@ -208,8 +215,7 @@ class _Thread(stock.AIOKafkaConsumerThread):
         try:
             if owned:
                 await asyncio.wait_for(consumer.commit(owned), 2)
-        except (KafkaError, TimeoutError) as error:
-            log.debug("could not commit offsets to Kafka: %r", error)
+        except (KafkaError, TimeoutError):
             return False
         return True
 
@@ -245,7 +251,9 @@ class Consumer(stock.Consumer):
             await asyncio.sleep(0.01)
         if fetch.parts and self.is_current(fetch):
             at = TP(*fetch.parts[0].partition)
-            yield at, ConsumerMessage(*at, 0, 0.0, 0, None, None, fetch, None, 0, 0, at)  # type: ignore[arg-type]
+            event = Message(*at, 0, 0.0, 0, None, None, fetch, None, tp=at)
+            event.generation_id = self.app.consumer_generation_id
+            yield at, event
 
     def _new_consumer_thread(self) -> _Thread:
         return _Thread(self, loop=self.loop, beacon=self.beacon)

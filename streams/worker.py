@@ -197,14 +197,14 @@ class Worker(ABC):
             raise UnavailableError(f"Kafka at {self.settings.kafka}: {error}") from None
 
     async def _agent(self, fetches: AsyncIterator[driver.Fetch]) -> None:
-        async for fetch in fetches:
-            async with self._handling:
-                if self.consumer.is_current(fetch) and not self._stop.is_set():
-                    try:
+        try:
+            async for fetch in fetches:
+                async with self._handling:
+                    if self.consumer.is_current(fetch) and not self._stop.is_set():
                         await self.handle(fetch)
-                    except Exception as error:
-                        # Faust would restart the agent and go on to the next fetch.
-                        self._fail(error)
+        except Exception as error:
+            # Faust would restart the agent and go on to the next fetch.
+            self._fail(error)
 
     async def _review(self) -> None:
         if self.consumer.joined:
