@@ -91,7 +91,7 @@ def _epoch(
             other = u64(below(bits, len(visited)))
             if len(nearby.order):
                 anchor = places[start + u64(below(mix(bits), end - start))]
-                other = u64(draw_near(nearby, anchor, np.int64(other), bits))
+                other = u64(draw_near(nearby, anchor, int(other), bits))
             if visited[other]:
                 continue
             at = u64(below(bits << u64(32), size + 1))  # shuffles the block as it fills

@@ -34,7 +34,7 @@ def pruned_lazy_greedy(
 ) -> tuple[int, float, float]:
     """GA+PO+CELF. Fills `chosen` and their coverage `gains`; returns (count, σ(L), I(L))."""
     pool = prune(relevance, starts, category, cover, weight, k, beta, variety)
-    lazy = np.bool_(True)
+    lazy = np.bool_(True)  # a literal would compile a second copy of `greedy`
     return greedy(
         pool, lazy, relevance, starts, category, cover, weight, k, beta, variety, chosen, gains
     )
@@ -99,7 +99,7 @@ def _kth_discounted(
 @kernel
 def greedy(
     pool: Array,
-    lazy: bool,
+    lazy: bool | np.bool_,
     relevance: Array,
     starts: Array,
     category: Array,

@@ -46,7 +46,7 @@ class _Vector(types.Type):
         self.machine = ir.VectorType(_FLOAT, width)
 
 
-@register_model(_Vector)  # type: ignore[untyped-decorator]
+@register_model(_Vector)
 class _InRegisters(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: _Vector) -> None:
         super().__init__(manager, vector, vector.machine)
@@ -116,7 +116,7 @@ def _define(operation: Any, instruction: str) -> None:
 
         return a(a, a if b == a else types.float32), emit
 
-    apply = intrinsic(typed)
+    apply: Any = intrinsic(typed)
     overload(operation, inline="always")(
         lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, _Vector) else None
     )

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from flaneur.batch.report import Section
 from flaneur.models.jit import Array
-from flaneur.models.papers.base import NO_PLACE, Model
+from flaneur.models.papers.base import NO_PLACE, Fitted, Model
 from flaneur.models.papers.data import Visits
 from flaneur.models.papers.pmf import Pmfsr
 
@@ -59,11 +59,10 @@ def hits(lists: Array, wanted: csr_array) -> Array:
     return (wanted[rows, lists].toarray() > 0) & (lists != NO_PLACE)
 
 
-def precision_at_5(model: Model, train: Visits, test: Visits, factors: int, seed: int) -> float:
+def precision_at_5(fitted: Fitted, test: Visits) -> float:
     """P@5 over the users who have test places."""
     users = np.unique(test.user)
-    lists = model.fit(train, factors, seed).recommend(users, 5)
-    return float(hits(lists, test.counts[users]).mean())
+    return float(hits(fitted.recommend(users, 5), test.counts[users]).mean())
 
 
 def tuned(model: Model, train: Visits, factors: int, seed: int, progress: Progress) -> Model:
@@ -72,8 +71,8 @@ def tuned(model: Model, train: Visits, factors: int, seed: int, progress: Progre
     if len(variants) == 1:
         return model
     progress(f"Tuning {model.title} among {len(variants)} settings")
-    inner = split(train, 1 - VALIDATION_SHARE, seed)
-    return max(variants, key=lambda variant: precision_at_5(variant, *inner, factors, seed))
+    inner, validation = split(train, 1 - VALIDATION_SHARE, seed)
+    return max(variants, key=lambda v: precision_at_5(v.fit(inner, factors, seed), validation))
 
 
 def settings_section(settings: dict[str, dict[str, float]], tuned: bool) -> Section:

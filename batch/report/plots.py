@@ -16,7 +16,7 @@ def add_plot(parent: Element, plot: Plot) -> None:
     """Append the plot as a figure with a caption, and a legend if it has several series."""
     figure = add(parent, "figure")
     add(figure, "figcaption", plot.title)
-    svg = add(figure, "svg", role="img", aria_label=plot.title)
+    svg = add(figure, "svg")
     height = _draw_bars(svg, plot) if plot.kind == "bars" else _draw_lines(svg, plot)
     svg.set("viewBox", f"0 0 {_WIDTH} {height}")
     if len(plot.series) > 1:

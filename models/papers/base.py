@@ -16,6 +16,7 @@ from flaneur.models.papers.data import Visits
 NO_PLACE = -1
 _BLOCK_SCORES = 2**21
 
+Choices = Mapping[str, Sequence[float]]
 Scorer = Callable[[Array, int], Array]
 """From users and a day of the week to a new float32 array of users by places. Higher is better."""
 
@@ -29,7 +30,7 @@ class Model(BaseModel):
     """What the papers call it."""
     logarithmic: ClassVar[bool] = False
     """Whether scores are the logarithms of odds or probabilities."""
-    choices: ClassVar[Mapping[str, Sequence[float]]] = {}
+    choices: ClassVar[Choices] = {}
     """Values worth comparing on validation data."""
 
     def fit(self, visits: Visits, factors: int = 30, seed: int = 0) -> "Fitted":

@@ -1,5 +1,7 @@
 """BPR, and the paper's two ways of adding geography to it."""
 
+from typing import ClassVar
+
 import numpy as np
 from pydantic import Field
 
@@ -7,7 +9,7 @@ from flaneur.models import bpr_training
 from flaneur.models.bpr import fuse
 from flaneur.models.jit import Array, kernel
 from flaneur.models.nearby import ANYWHERE, FAR_SHARE, NEARBY_KM, Nearby, find_nearby
-from flaneur.models.papers.base import Model, Scorer, dot_products
+from flaneur.models.papers.base import Choices, Model, Scorer, dot_products
 from flaneur.models.papers.data import Visits
 from flaneur.models.papers.mgm import Centres
 
@@ -19,18 +21,18 @@ class Bpr(Model):
 
     title = "BPR"
     logarithmic = True
-    choices = {"regularisation": (0.03, 0.07)}
+    choices: ClassVar[Choices] = {"regularisation": (0.03, 0.07)}
 
-    epochs: int = Field(200, ge=1)
-    rate: float = Field(bpr_training.RATE, gt=0)
-    regularisation: float = Field(bpr_training.REGULARISATION, ge=0)
+    epochs: int = Field(default=200, ge=1)
+    rate: float = Field(default=bpr_training.RATE, gt=0)
+    regularisation: float = Field(default=bpr_training.REGULARISATION, ge=0)
 
     def learn(self, visits: Visits, factors: int, seed: int) -> Scorer:
         return self.taste(visits, factors, seed, ANYWHERE)
 
     def taste(self, visits: Visits, factors: int, seed: int, nearby: Nearby) -> Scorer:
         """Equation 12 with a place bias, trained against these negatives."""
-        users, places, bias = bpr_training.fit(
+        learnt = bpr_training.fit(
             visits.counts.indptr,
             visits.counts.indices,
             len(visits.places),
@@ -41,15 +43,14 @@ class Bpr(Model):
             rate=self.rate,
             regularisation=self.regularisation,
         )
-        ones = np.ones(len(users), np.float32)
-        return dot_products(np.column_stack([users, ones]), np.column_stack([places, bias]))
+        return dot_products(*with_bias(learnt))
 
 
 class Bprlr1(Bpr, Centres):
     """Equation 27: BPR's preference times MGM's probability."""
 
     title = "BPRLR1"
-    choices = {**Bpr.choices, "radius_km": (1.0, 15.0)}
+    choices: ClassVar[Choices] = {**Bpr.choices, "radius_km": (1.0, 15.0)}
 
     def learn(self, visits: Visits, factors: int, seed: int) -> Scorer:
         taste, geography = super().learn(visits, factors, seed), self.geography(visits)
@@ -60,10 +61,10 @@ class Bprlr2(Bpr):
     """Equation 28: a visited place should outrank the others near the user."""
 
     title = "BPRLR2"
-    choices = {**Bpr.choices, "nearby_km": (0.3, 15.0), "far_share": (0.3, 0.9)}
+    choices: ClassVar[Choices] = {**Bpr.choices, "nearby_km": (0.3, 15.0), "far_share": (0.3, 0.9)}
 
-    nearby_km: float = Field(NEARBY_KM, gt=0)
-    far_share: float = Field(FAR_SHARE, ge=0, le=1)
+    nearby_km: float = Field(default=NEARBY_KM, gt=0)
+    far_share: float = Field(default=FAR_SHARE, ge=0, le=1)
 
     def learn(self, visits: Visits, factors: int, seed: int) -> Scorer:
         nearby = find_nearby(visits.places.lat, visits.places.lon, self.nearby_km, self.far_share)
@@ -76,6 +77,12 @@ class Bprlr2(Bpr):
             return scores
 
         return score
+
+
+def with_bias(learnt: bpr_training.Factors) -> tuple[Array, Array]:
+    """Users' and places' vectors, one factor longer so that their product includes the bias."""
+    ones = np.ones(len(learnt.users), np.float32)
+    return np.column_stack([learnt.users, ones]), np.column_stack([learnt.places, learnt.bias])
 
 
 @kernel

@@ -4,13 +4,15 @@ It minimises Σ W∘(R − PQᵀ − XYᵀ)² + γ(‖P‖² + ‖Q‖²) + λ�
 pairs, W is 1 plus an `extra` weight on those, and Y holds the places' fixed influence areas.
 """
 
+from typing import ClassVar
+
 import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
 from flaneur.models.jit import Array, inline, kernel
 from flaneur.models.numerics import f32, u64
-from flaneur.models.papers.base import Model, Scorer
+from flaneur.models.papers.base import Choices, Model, Scorer
 from flaneur.models.papers.data import Visits
 from flaneur.models.papers.influence import influence_areas
 from flaneur.models.papers.pfm import products_at
@@ -25,16 +27,16 @@ class GeoMf(Model):
     """Alternating least squares for P and Q, and projected gradient descent for X."""
 
     title = "GeoMF"
-    choices = {"confidence": (10.0, 30.0), "regularisation": (30.0, 100.0)}
+    choices: ClassVar[Choices] = {"confidence": (10.0, 30.0), "regularisation": (30.0, 100.0)}
 
-    epochs: int = Field(6, ge=1)
-    confidence: float = Field(30.0, gt=0)
+    epochs: int = Field(default=6, ge=1)
+    confidence: float = Field(default=30.0, gt=0)
     """A visited pair's extra weight is this times ln(1 + count)."""
-    regularisation: float = Field(50.0, gt=0)
+    regularisation: float = Field(default=50.0, gt=0)
     """γ."""
-    sparsity: float = Field(10.0, ge=0)
+    sparsity: float = Field(default=10.0, ge=0)
     """λ."""
-    reach_km: float = Field(1.0, gt=0)
+    reach_km: float = Field(default=1.0, gt=0)
 
     def learn(self, visits: Visits, factors: int, seed: int) -> Scorer:
         extra = self.confidence * visits.counts.log1p()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from flaneur.models.jit import Array, kernel
-from flaneur.models.numerics import below, mix
+from flaneur.models.numerics import below, mix, u64
 from flaneur.models.selection import greedy, prune
 
 
@@ -51,7 +51,7 @@ def best_of_random(
 ) -> Choice:
     """The paper's Random: the best by Equation 7 of many lists drawn at random."""
     chosen = np.empty(min(k, len(candidates.relevance)), np.int32)
-    score = _best_of_random(*candidates, float(beta), np.uint64(seed), tries, chosen)
+    score = _best_of_random(*candidates, float(beta), u64(seed), tries, chosen)
     return Choice(chosen, score)
 
 

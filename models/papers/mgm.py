@@ -1,11 +1,13 @@
 """MGM on its own: places rank by where they lie among the user's centres."""
 
+from typing import ClassVar
+
 import numpy as np
 from pydantic import Field
 
 from flaneur.models.jit import Array
 from flaneur.models.mgm import CENTRE_WIDTH, find_centres, log_probability
-from flaneur.models.papers.base import Model, Scorer
+from flaneur.models.papers.base import Choices, Model, Scorer
 from flaneur.models.papers.data import Visits
 
 
@@ -14,11 +16,11 @@ class Centres(Model):
 
     logarithmic = True
 
-    radius_km: float = Field(15.0, gt=0)
+    radius_km: float = Field(default=15.0, gt=0)
     """The paper's d."""
-    share: float = Field(0.02, gt=0, le=1)
+    share: float = Field(default=0.02, gt=0, le=1)
     """θ."""
-    alpha: float = Field(0.2, gt=0, le=1)
+    alpha: float = Field(default=0.2, gt=0, le=1)
 
     def geography(self, visits: Visits) -> Scorer:
         """ln P(l | C_u)."""
@@ -43,7 +45,7 @@ class Mgm(Centres):
     """Equation 2."""
 
     title = "MGM"
-    choices = {"radius_km": (1.0, 15.0)}
+    choices: ClassVar[Choices] = {"radius_km": (1.0, 15.0)}
 
     def learn(self, visits: Visits, factors: int, seed: int) -> Scorer:
         return self.geography(visits)

@@ -1,11 +1,13 @@
 """The Poisson factor model, on its own and fused with MGM."""
 
+from typing import ClassVar
+
 import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
 from flaneur.models.jit import Array, kernel
-from flaneur.models.papers.base import Model, Scorer, dot_products
+from flaneur.models.papers.base import Choices, Model, Scorer, dot_products
 from flaneur.models.papers.data import Visits
 from flaneur.models.papers.mgm import Centres
 
@@ -14,11 +16,12 @@ class Pfm(Model):
     """Equation 9: counts are Poisson with mean U·L, and factors have Gamma priors."""
 
     title = "PFM"
-    choices = {"shape": (1.3, 3.0, 20.0)}
+    choices: ClassVar[Choices] = {"shape": (1.3, 3.0, 20.0)}
 
-    epochs: int = Field(100, ge=1)
-    shape: float = Field(20.0, gt=1)
-    scale: float = Field(0.2, gt=0)
+    epochs: int = Field(default=100, ge=1)
+    shape: float = Field(default=2.0, gt=1)
+    """Public code uses 20, a prior so strong that every user gets the popular places."""
+    scale: float = Field(default=0.2, gt=0)
 
     def learn(self, visits: Visits, factors: int, seed: int) -> Scorer:
         random, counts = np.random.default_rng(seed), visits.counts
@@ -44,7 +47,7 @@ class Fmfmgm(Pfm, Centres):
     """Equation 10: PFM's expected count times MGM's probability."""
 
     title = "FMFMGM"
-    choices = {**Pfm.choices, "radius_km": (1.0, 15.0)}
+    choices: ClassVar[Choices] = {**Pfm.choices, "radius_km": (1.0, 15.0)}
 
     def learn(self, visits: Visits, factors: int, seed: int) -> Scorer:
         taste, geography = super().learn(visits, factors, seed), self.geography(visits)

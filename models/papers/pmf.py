@@ -1,5 +1,7 @@
 """Probabilistic matrix factorisation, without and with friends."""
 
+from typing import ClassVar
+
 import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array, diags_array
@@ -8,7 +10,7 @@ from scipy.special import expit
 from flaneur.models.bpr import surprise
 from flaneur.models.jit import Array, kernel
 from flaneur.models.numerics import f32
-from flaneur.models.papers.base import Model, Scorer, dot_products
+from flaneur.models.papers.base import Choices, Model, Scorer, dot_products
 from flaneur.models.papers.data import Visits, unit_rows
 from flaneur.models.vectors import Vectors, dot, load, random_vectors, store
 
@@ -17,11 +19,11 @@ class Pmf(Model):
     """Equation 7: fit g(U·L) to g(F) on the visited pairs, and on as many others with F = 0."""
 
     title = "PMF"
-    choices = {"regularisation": (0.002, 0.005)}
+    choices: ClassVar[Choices] = {"regularisation": (0.002, 0.005)}
 
-    epochs: int = Field(60, ge=1)
-    rate: float = Field(2.0, gt=0)
-    regularisation: float = Field(0.004, ge=0)
+    epochs: int = Field(default=60, ge=1)
+    rate: float = Field(default=2.0, gt=0)
+    regularisation: float = Field(default=0.004, ge=0)
 
     def smoothing(self, visits: Visits) -> csr_array | None:
         """The matrix S of a further penalty tr(UᵀSU), if there is one."""
@@ -50,9 +52,9 @@ class Pmfsr(Pmf):
     """Equation 8: PMF, plus β Σ Sim(i, f)·‖U_i − U_f‖², where Sim is the cosine of their places."""
 
     title = "PMFSR"
-    choices = {**Pmf.choices, "social": (0.01, 0.1)}
+    choices: ClassVar[Choices] = {**Pmf.choices, "social": (0.01, 0.1)}
 
-    social: float = Field(0.01, ge=0)
+    social: float = Field(default=0.01, ge=0)
     """The paper's β."""
 
     def smoothing(self, visits: Visits) -> csr_array | None:

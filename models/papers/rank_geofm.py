@@ -1,6 +1,6 @@
 """Rank-GeoFM (Li 2015): Equation 1, U¹·L_l + U²·Σ w L_l*, learnt by a ranking loss."""
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from flaneur.models.bpr import surprise
 from flaneur.models.jit import Array, inline, kernel
 from flaneur.models.numerics import below, f32, mix, u64
-from flaneur.models.papers.base import Model, Scorer, dot_products
+from flaneur.models.papers.base import Choices, Model, Scorer, dot_products
 from flaneur.models.papers.data import Places, Visits
 from flaneur.models.vectors import Vectors, dot, load, prefetch, random_vectors, store
 
@@ -35,12 +35,12 @@ class RankGeoFm(Model):
     """For each visited place, draws rivals until one outranks it, and steps by the rank implied."""
 
     title = "Rank-GeoFM"
-    choices = {"rate": (0.007, 0.02)}
+    choices: ClassVar[Choices] = {"rate": (0.007, 0.02)}
 
-    epochs: int = Field(50, ge=1)
-    rate: float = Field(0.01, gt=0)
-    neighbours: int = Field(300, ge=1)
-    draws: int = Field(1000, ge=1)
+    epochs: int = Field(default=50, ge=1)
+    rate: float = Field(default=0.01, gt=0)
+    neighbours: int = Field(default=300, ge=1)
+    draws: int = Field(default=1000, ge=1)
     """The most rivals to try for one step."""
 
     def learn(self, visits: Visits, factors: int, seed: int) -> Scorer:
@@ -60,7 +60,7 @@ class RankGeoFm(Model):
                 random.permutation(pairs.nnz),
                 self.rate * (1 - epoch / self.epochs),
                 self.draws,
-                random.integers(2**63, dtype=np.uint64),
+                u64(random.integers(2**63)),
             )
         return dot_products(
             np.hstack([parts.tastes.padded, parts.haunts.padded]),

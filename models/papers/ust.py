@@ -1,5 +1,7 @@
 """UST (Yuan 2013), the relevance that Chen builds on: similar users, distance and the day."""
 
+from typing import ClassVar
+
 import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array, hstack
@@ -7,7 +9,7 @@ from scipy.sparse import csr_array, hstack
 from flaneur.models.geo import east_scale, squared_km
 from flaneur.models.jit import Array, kernel
 from flaneur.models.numerics import f32, log
-from flaneur.models.papers.base import Model, Scorer
+from flaneur.models.papers.base import Choices, Model, Scorer
 from flaneur.models.papers.data import DAYS, Visits, unit_rows
 
 NEAREST_KM = 0.5
@@ -18,10 +20,10 @@ class Ust(Model):
     """Chen's Equation 1: α × the collaborative score + (1 − α) × the spatial one, each 0 to 1."""
 
     title = "UST"
-    choices = {"alpha": (0.5, 0.7, 0.9, 1.0)}
+    choices: ClassVar[Choices] = {"alpha": (0.5, 0.7, 0.9, 1.0)}
 
-    alpha: float = Field(0.7, ge=0, le=1)
-    day_share: float = Field(0.5, ge=0, le=1)
+    alpha: float = Field(default=0.7, ge=0, le=1)
+    day_share: float = Field(default=0.5, ge=0, le=1)
     """How much of a place's popularity is the day's own, and not the whole week's."""
 
     def learn(self, visits: Visits, factors: int, seed: int) -> Scorer:
