@@ -20,6 +20,7 @@ from contextlib import contextmanager
 from importlib.resources import files
 from typing import Any, NamedTuple, Self
 
+import hiredis
 import orjson
 import redis
 from redis.backoff import NoBackoff
@@ -153,6 +154,13 @@ class Store:
             client.set(self.key("scheduled"), when)
 
 
+class _Packer:
+    """As redis-py's, less a pass in Python over each of a commit's thousands of arguments."""
+
+    def pack(self, command: str, *arguments: Any) -> list[bytes]:
+        return [hiredis.pack_command((*command.split(), *arguments))]
+
+
 def _connect(settings: Settings) -> redis.Redis:
     secure = {
         "password": settings.redis_password and settings.redis_password.get_secret_value(),
@@ -163,6 +171,7 @@ def _connect(settings: Settings) -> redis.Redis:
     return redis.Redis.from_url(
         settings.redis,
         protocol=2,
+        command_packer=_Packer(),
         socket_connect_timeout=3,
         socket_timeout=8,
         # One more try replaces a connection that a restart of Redis has closed.
