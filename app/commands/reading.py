@@ -1,6 +1,7 @@
 """The options and reporting shared by every command that reads a file."""
 
 import functools
+import sys
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
@@ -88,7 +89,8 @@ class BadRows:
     def __call__(self, row: BadRow) -> None:
         self.count += 1
         if self._limit is None or self.count <= self._limit:
-            click.echo(printable(f"{self.path}: line {row.line}: {row.reason}"), err=True)
+            # A progress bar replaces sys.stderr, to print such lines above itself.
+            click.echo(printable(f"{self.path}: line {row.line}: {row.reason}"), file=sys.stderr)
 
     def finish(self) -> None:
         """Makes the command fail if there were any. Call it when the good rows are done with."""

@@ -15,6 +15,7 @@ from flaneur.batch.files.cells import escape
 from flaneur.batch.files.columns import EXPORT_MARK
 from flaneur.batch.files.kinds import CHECKINS, PLACES, Kind
 from flaneur.batch.files.options import FileError
+from flaneur.batch.files.reader import Batch, read_batches
 
 MANIFEST = "manifest.json"
 Messages = Iterable[Mapping[str, Any]]
@@ -50,8 +51,8 @@ def write_export(
     return manifest
 
 
-def export_files(folder: Path) -> list[tuple[Path, Kind, int]]:
-    """An export's files with their kinds and row counts, in the order to publish them."""
+def read_export(folder: Path) -> Iterator[Batch]:
+    """An export's messages. Erasures come first, so that they guard against what follows."""
     try:
         manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
     except (OSError, ValidationError):
@@ -66,7 +67,13 @@ def export_files(folder: Path) -> list[tuple[Path, Kind, int]]:
     for path, _, count in files:
         if count and not path.is_file():
             raise FileError(f"{path} is missing from the export")
-    return [(path, kind, count) for path, kind, count in files if count]
+    for path, kind, count in files:
+        rows = 0
+        for batch in read_batches(path, kinds=[kind]) if count else ():
+            rows += len(batch.values) + len(batch.bad)
+            yield batch
+        if rows != count:
+            raise FileError(f"{path} has {rows:,} rows, but {MANIFEST} says {count:,}")
 
 
 @contextmanager

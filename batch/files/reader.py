@@ -32,6 +32,7 @@ OnBad = Callable[[BadRow], None]
 class Batch(NamedTuple):
     """A stretch of a file: its valid messages in order, and the rows left out."""
 
+    file: str
     kind: Kind
     values: list[bytes]
     keys: list[str | None]
@@ -58,7 +59,8 @@ def read_batches(
             encoder = Encoder(kinds, options, read_again if source.size else None)
             for chunk in _chunks(source, kinds, options):
                 rows = encoder.encode(chunk)
-                yield Batch(encoder.kind, *rows, tuple(encoder.ignored), source.progress())
+                ignored = tuple(encoder.ignored)
+                yield Batch(label(path), encoder.kind, *rows, ignored, source.progress())
     except FileError as error:
         raise FileError(f"{label(path)}: {error}") from error
 

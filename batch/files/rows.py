@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import orjson
 
 from flaneur.batch.files import cells
-from flaneur.batch.files.checks import refusals
+from flaneur.batch.files.checks import fault, surely_valid
 from flaneur.batch.files.columns import Columns, check_chosen, match
 from flaneur.batch.files.kinds import CHECKINS, PLACES, Kind
 from flaneur.batch.files.options import BadRow, FileError, ReadOptions
 from flaneur.batch.files.source import Block, Chunk
 from flaneur.batch.files.times import Times, join_date
+from flaneur.models.messages import Forget, Message
 
 MAX_IGNORED_NAMES = 50
 FORGET_PREFIX = b'{"type":"forget"'
@@ -56,33 +57,17 @@ class Encoder:
 
     def encode(self, chunk: Chunk) -> Rows:
         """The chunk's valid messages in the order of the file, and its bad rows."""
-        parts = [self._take_forgets(block) for block in chunk.blocks if "type" in block.header]
-        rests = [rest for _, rest in parts] + [b for b in chunk.blocks if "type" not in b.header]
-        blocks = [block for block in rests if block.lines or not block.explicit_nulls]
+        parted = [self._take_forgets(block) for block in chunk.blocks]
+        blocks = [block for _, block in parted if block.lines or not block.explicit_nulls]
         if blocks and not self._started:
             self._choose_kind(blocks)
-
-        messages: list[dict[str, Any]] = []
-        lines: list[int] = []
-        bad = list(chunk.bad)
-        for forgets, _ in parts:
-            lines += forgets
-            messages += forgets.values()
-        for block in blocks:
-            lines += block.lines
-            messages += self._messages(block, bad)
-        if len(blocks) + len(parts) > 1:
-            order = sorted(range(len(lines)), key=lines.__getitem__)
-            messages, lines = [messages[i] for i in order], [lines[i] for i in order]
-
-        values = list(map(_dumps, messages))
-        keys = list(map(dict.get, messages, repeat(self.kind.required[0])))
-        reasons = {lines[i]: reason for i, reason in refusals(self.kind, values)} | dict(bad[::-1])
-        if reasons:
-            kept = [i for i, line in enumerate(lines) if line not in reasons]
-            values, keys = [values[i] for i in kept], [keys[i] for i in kept]
-            lines = [lines[i] for i in kept]
-        return Rows(values, keys, lines, [BadRow(*row) for row in sorted(reasons.items())])
+        parts = [forgets for forgets, _ in parted if forgets]
+        parts += [self._encode_block(block) for block in blocks if block.lines]
+        bad = sorted(chain(chunk.bad, *(part.bad for part in parts)))
+        if len(parts) == 1:
+            return parts[0]._replace(bad=bad)
+        rows = sorted(chain(*(zip(p.lines, p.values, p.keys, strict=True) for p in parts)))
+        return Rows([r[1] for r in rows], [r[2] for r in rows], [r[0] for r in rows], bad)
 
     def _choose_kind(self, blocks: list[Block]) -> None:
         """Settles the kind by the commonest header, since any one JSON line may be a bad one."""
@@ -96,10 +81,10 @@ class Encoder:
         check_chosen(self._options.columns, self.kind, everything)
         self._started = True
 
-    def _take_forgets(self, block: Block) -> tuple[dict[int, dict[str, Any]], Block]:
-        """Forget messages by line, and the rest of the block. Only JSON Lines can hold them."""
-        if not block.explicit_nulls or CHECKINS not in self._kinds:
-            return {}, block
+    def _take_forgets(self, block: Block) -> tuple[Rows | None, Block]:
+        """The block's forget messages, which only JSON Lines can hold, and the rest of it."""
+        if not (block.explicit_nulls and "type" in block.header and CHECKINS in self._kinds):
+            return None, block
         forgets, rest = {}, []
         for line, *row in zip(block.lines, *block.columns, strict=True):
             record = dict(zip(block.header, row, strict=True))
@@ -110,34 +95,36 @@ class Encoder:
             else:
                 rest.append((line, *row))
         lines, *columns = zip(*rest, strict=True) if rest else [()]
-        return forgets, block._replace(lines=lines, columns=columns)
+        rows = _checked(Forget, "user_id", list(forgets.values()), list(forgets), {})
+        return rows, block._replace(lines=lines, columns=columns)
 
-    def _messages(self, block: Block, bad: list[BadRow]) -> list[dict[str, Any]]:
+    def _encode_block(self, block: Block) -> Rows:
         try:
             found = self._match(block.header)
         except FileError as error:
-            bad += (BadRow(line, str(error).partition(" among ")[0]) for line in block.lines)
-            return [{}] * len(block.lines)
+            reason = str(error).partition(" among ")[0]
+            return Rows([], [], [], [BadRow(line, reason) for line in block.lines])
         if len(self.ignored) < MAX_IGNORED_NAMES:
             self.ignored |= dict.fromkeys(found.ignored)
 
         fields = {}
+        reasons: cells.Faults = {}
         for field in found.positions:
             faults: cells.Faults = {}
             values = self._values(field, block, found, faults)
-            bad += (BadRow(block.lines[i], f"{field}: {why}") for i, why in faults.items())
-            if field in self.kind.required and None in values:
-                empty = (block.lines[i] for i, value in enumerate(values) if value is None)
-                bad += (BadRow(line, f"{field}: is empty") for line in empty)
+            if field in self.kind.required and not all(values):
+                faults = {i: "is empty" for i, value in enumerate(values) if value is None} | faults
+            reasons = {position: f"{field}: {why}" for position, why in faults.items()} | reasons
             fields[field] = values
-        messages = list(map(dict, map(zip, repeat(tuple(fields)), zip(*fields.values()))))  # noqa: B905
+
+        rows = zip(*fields.values(), strict=True)
+        messages = list(map(dict, map(zip, repeat(tuple(fields)), rows)))
+        key = self.kind.required[0]
+        if not reasons and surely_valid(self.kind, fields):
+            return Rows(list(map(orjson.dumps, messages)), list(fields[key]), list(block.lines), [])
         if self.kind is PLACES:
-            # Null would clear the stored field, which an empty cell does not ask for.
-            for field, position in found.positions.items():
-                for message, cell in zip(messages, block.columns[position], strict=True):
-                    if message[field] is None and not (block.explicit_nulls and cell is None):
-                        del message[field]
-        return messages
+            _drop_empty_cells(messages, block, found)
+        return _checked(self.kind.model, key, messages, block.lines, reasons)
 
     def _values(
         self, field: str, block: Block, found: Columns, faults: cells.Faults
@@ -168,5 +155,33 @@ def _timestamps(block: Block, found: Columns) -> Sequence[Any]:
     return times if found.date is None else join_date(block.columns[found.date], times)
 
 
-# A cell of a type that JSON lacks becomes an object, which the model then refuses by name.
-_dumps = partial(orjson.dumps, default=lambda _value: {})
+def _drop_empty_cells(places: list[dict[str, Any]], block: Block, found: Columns) -> None:
+    """Null would clear the stored field, which an empty cell does not ask for."""
+    for field, position in found.positions.items():
+        for place, cell in zip(places, block.columns[position], strict=True):
+            if place[field] is None and not (block.explicit_nulls and cell is None):
+                del place[field]
+
+
+def _checked(
+    model: type[Message],
+    key: str,
+    messages: list[dict[str, Any]],
+    lines: Sequence[int],
+    reasons: cells.Faults,
+) -> Rows:
+    """Encodes and checks one message at a time."""
+    rows = Rows([], [], [], [])
+    for position, (line, message) in enumerate(zip(lines, messages, strict=True)):
+        try:
+            value = orjson.dumps(message)
+            reason = reasons.get(position) or fault(model, value)
+        except orjson.JSONEncodeError as error:
+            reason = f"holds a value that is not text or a number ({error})"
+        if reason:
+            rows.bad.append(BadRow(line, reason))
+        else:
+            rows.values.append(value)
+            rows.keys.append(message[key])
+            rows.lines.append(line)
+    return rows
