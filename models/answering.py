@@ -1,12 +1,14 @@
 """A query in, a recommendation out: the Python on either side of the ranking kernel."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from flaneur.models import clock, gazetteer, reasons, slate
 from flaneur.models import history as h
+from flaneur.models.appraisal import appraise
 from flaneur.models.counts import part_of
 from flaneur.models.facts import CATEGORY, NAME
 from flaneur.models.geo import E7, KM_PER_E7
@@ -61,7 +63,7 @@ class Answerer:
         )
 
     def ask(self, query: Query, record: bytes | None, now: float, named: int = 0) -> Ask:
-        """Settle the query's defaults: where, when and in which city. `named` gives one by number."""
+        """Settle the defaults: where, when and in which city. `named` is one by number."""
         world, settings = self.world, self.world.settings
         model, sampler = _MODELS[query.model]
         if sampler and sampler != world.generation.sampler:
@@ -113,6 +115,11 @@ class Answerer:
             *(world.traces, world.factors, world.index.forest, network, world.desk),
             *(self.portrait, self.slate),
         )
+
+    def appraise(self, ask: Ask, places: Sequence[int]) -> tuple[float, float]:
+        """The coverage and diversity of any list, as a reply to this query would state them."""
+        table = self.world.places
+        return appraise(ask, table.rows, table.counts, np.array(places, np.int32))
 
     def candidates(self) -> tuple[Array, Array]:
         """The last query's candidates and their scores."""

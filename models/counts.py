@@ -6,6 +6,7 @@ category or city by leaving its shelves and joining others.
 
 import numpy as np
 
+from flaneur.models.coverage import category_weight, cover
 from flaneur.models.jit import Array, inline, lean, part
 from flaneur.models.state import DAY, HOUR, HOURS, PARTS, SLOTS, WEEK, Counts
 
@@ -118,3 +119,22 @@ def busy_slot(counts: Counts, city: int, local: int, by_part: bool) -> int:
     while slot != WEEK and counts.city_checkins[city, slot] == 0:
         slot = wider(slot)
     return slot
+
+
+@inline
+def cover_of(counts: Counts, place: int, shelf: int, slot: int) -> float:
+    """Equation 5."""
+    count = checkins_in(counts, place, slot)
+    return cover(count, counts.checkins[slot, shelf], counts.visited[slot, shelf])
+
+
+@inline
+def weight_of(counts: Counts, shelf: int, slot: int) -> float:
+    """Equation 6."""
+    city, category = counts.shelves[shelf].city, counts.shelves[shelf].category
+    return category_weight(
+        counts.checkins[slot, shelf],
+        counts.city_checkins[city, slot],
+        counts.cities[slot, category],
+        counts.all_cities[slot],
+    )

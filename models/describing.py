@@ -8,8 +8,7 @@ import numpy as np
 
 from flaneur.models import clock, mgm
 from flaneur.models import history as h
-from flaneur.models.counts import SLOT_NAMES
-from flaneur.models.coverage import category_weight
+from flaneur.models.counts import SLOT_NAMES, weight_of
 from flaneur.models.facts import (
     CATEGORY,
     INHERITED,
@@ -21,6 +20,7 @@ from flaneur.models.facts import (
 from flaneur.models.geo import E7, NOWHERE
 from flaneur.models.history import Desk
 from flaneur.models.jit import Array, lean
+from flaneur.models.state import Counts
 from flaneur.models.visits import collect
 from flaneur.models.world import World
 
@@ -32,6 +32,11 @@ def _lay_out(desk: Desk, record: Array, places: Array) -> tuple[int, int, int]:
     distinct = h.tally_all(desk, record)
     centres, fine_centres = h.load_centres(desk, record, distinct, places)
     return distinct, centres, fine_centres
+
+
+@lean
+def _weight(counts: Counts, shelf: int, slot: int) -> float:
+    return weight_of(counts, shelf, slot)
 
 
 def describe_user(world: World, record: bytes) -> Plain:
@@ -80,14 +85,12 @@ def describe_city(world: World, name: str) -> Plain:
     for slot, slot_name in enumerate(SLOT_NAMES):
         rows: list[Plain] = []
         for shelf in shelves[counts.checkins[slot, shelves] > 0]:
-            category, checkins = counts.shelves["category"][shelf], counts.checkins[slot, shelf]
-            spread = counts.cities[slot, category], counts.all_cities[slot]
             rows.append(
                 {
-                    "category": places.categories.name(category),
-                    "checkins": int(checkins),
+                    "category": places.categories.name(counts.shelves["category"][shelf]),
+                    "checkins": int(counts.checkins[slot, shelf]),
                     "places": int(counts.visited[slot, shelf]),
-                    "weight": category_weight(checkins, counts.city_checkins[city, slot], *spread),
+                    "weight": _weight(counts, shelf, slot),
                 }
             )
         if rows:
@@ -110,15 +113,6 @@ def list_cities(world: World) -> list[Plain]:
         }
         for city in cities.by_size(range(len(cities.ids)))
     ]
-
-
-def shown_positions(world: World, name: str) -> Array:
-    """Latitude and longitude of a city's places that may be recommended, most visited first."""
-    rows = world.places.rows[: len(world.places)]
-    rows = rows[
-        (rows["city"] == world.places.cities.resolve(name)) & (rows["visitors"] >= rows["quorum"])
-    ]
-    return np.column_stack((rows["lat"], rows["lon"]))[np.argsort(-rows["visitors"])] / E7
 
 
 def export_checkins(

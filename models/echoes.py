@@ -1,4 +1,4 @@
-"""What other people's visits say: where the user's peers and companions went, and what comes next."""
+"""What others' visits say: where the user's peers and companions went, and what comes next."""
 
 import numpy as np
 

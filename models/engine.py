@@ -31,7 +31,6 @@ from flaneur.models.changes import (
 )
 from flaneur.models.describing import Plain
 from flaneur.models.intake import read_checkins
-from flaneur.models.jit import Array
 from flaneur.models.messages import Query, Recommendation
 from flaneur.models.planning import Stored
 from flaneur.models.saving import Saved
@@ -150,9 +149,6 @@ class Engine:
 
     def cities(self) -> list[Plain]:
         return describing.list_cities(self.world)
-
-    def shown_positions(self, city: str) -> Array:
-        return describing.shown_positions(self.world, city)
 
     def export_checkins(
         self, user_id: str, record: bytes, archive: bytes | None

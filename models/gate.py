@@ -12,8 +12,10 @@ from flaneur.models.jit import Array
 from flaneur.models.world import World
 
 TOP = 10
-WORSE_BY = 0.1
-"""A model is clearly worse if it loses this share, and by three standard errors besides."""
+HITS_LOST = 0.1
+"""Weights are clearly worse if they lose this share of hits, and by three standard errors."""
+LEAD_LOST = 2 / 3
+"""So are factors that lose this much of popularity's lead over chance."""
 
 
 class Comparison(BaseModel):
@@ -25,13 +27,21 @@ class Comparison(BaseModel):
     clearly_worse: bool
 
 
-def compare(new: Array, rival: Array) -> Comparison | None:
+def compare_hits(new_ranks: Array, rival_ranks: Array) -> Comparison | None:
+    return _compare(new_ranks < TOP, rival_ranks < TOP, 0, HITS_LOST)
+
+
+def compare_factors(duels: Array) -> Comparison | None:
+    return _compare(duels[0], duels[1], 0.5, LEAD_LOST)
+
+
+def _compare(new: Array, rival: Array, chance: float, tolerance: float) -> Comparison | None:
     """Compare two arrays of scores from 0 to 1, paired by case."""
     if not len(new):
         return None
     lead = new.astype(np.float64) - rival
     error = np.sqrt((lead**2).sum() + 1) / len(lead)
-    worse = lead.mean() < -max(3 * error, WORSE_BY * rival.mean())
+    worse = lead.mean() < -max(3 * error, tolerance * (rival.mean() - chance))
     return Comparison(cases=len(new), new=new.mean(), rival=rival.mean(), clearly_worse=bool(worse))
 
 

@@ -1,4 +1,4 @@
-"""From work and the records it touches to a change. Planning alters nothing, so it can be redone."""
+"""From work and the records it touches to a change. It alters nothing, so it can be redone."""
 
 from collections.abc import Mapping, Sequence
 
@@ -148,7 +148,7 @@ def _trim(
     stamp: int,
     markers: list[list[object]],
 ) -> Change:
-    """Drop each user's visits dated before their cutoff, and build the record anew from the rest."""
+    """Drop each user's visits dated before their cutoff, and build their record from the rest."""
     found = [
         (user_id, record, cutoff)
         for user_id, record, cutoff in zip(user_ids, records, cutoffs, strict=True)

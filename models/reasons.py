@@ -14,7 +14,7 @@ from flaneur.models.lanes import LANES, load, spread, store
 from flaneur.models.network import Network, score_tile
 from flaneur.models.numerics import f32, log
 from flaneur.models.search import Scene
-from flaneur.models.signal_names import Signal as S
+from flaneur.models.signal_names import Signal
 from flaneur.models.signals import at
 from flaneur.models.slate import GIVEN, GUESSED
 
@@ -24,17 +24,17 @@ LEAST_LIFT = 0.2
 """In units of score: a family must make a place this much likelier to count as a reason."""
 
 _FAMILIES = {
-    NEARBY: (S.NEAR, S.AREA),
-    USUAL_AREA: (*range(S.SECOND_LAST, S.LATELY + 1), S.MGM, S.FINE_MGM),
-    POPULAR: (S.VISITORS, S.LOYALTY, S.HABIT, S.BPR),
-    TRENDING: (S.BURST, S.TREND, S.IDLE),
-    BUSY: (S.HOUR, S.PART, S.GENRE_HOUR),
-    TASTE: (S.TASTE, S.RECENT_TASTE, S.HOURLY_TASTE),
-    PEERS: (S.PEERS, S.PEERS_NOW),
-    NEXT: (S.ONWARD, S.INWARD, S.RELATED),
-    REGULAR: range(S.VISITS, S.KNOWN + 1),
+    NEARBY: (Signal.NEAR, Signal.AREA),
+    USUAL_AREA: (*range(Signal.SECOND_LAST, Signal.LATELY + 1), Signal.MGM, Signal.FINE_MGM),
+    POPULAR: (Signal.VISITORS, Signal.LOYALTY, Signal.HABIT, Signal.BPR),
+    TRENDING: (Signal.BURST, Signal.TREND, Signal.IDLE),
+    BUSY: (Signal.HOUR, Signal.PART, Signal.GENRE_HOUR),
+    TASTE: (Signal.TASTE, Signal.RECENT_TASTE, Signal.HOURLY_TASTE),
+    PEERS: (Signal.PEERS, Signal.PEERS_NOW),
+    NEXT: (Signal.ONWARD, Signal.INWARD, Signal.RELATED),
+    REGULAR: range(Signal.VISITS, Signal.KNOWN + 1),
 }
-_FAMILY_OF = np.zeros(len(S), np.int8)
+_FAMILY_OF = np.zeros(len(Signal), np.int8)
 for _reason, _signals in _FAMILIES.items():
     _FAMILY_OF[list(_signals)] = _reason
 
@@ -112,20 +112,20 @@ def _is_true(
     """Whether the words for a reason would be a fair thing to say of this place."""
     row, portrait = scene.places[place], scene.portrait
     if reason == NEARBY:
-        near = scene.ask.anchor != GUESSED and tile[at(S.AREA, lane)] < log(f32(1 + 3**2))
+        near = scene.ask.anchor != GUESSED and tile[at(Signal.AREA, lane)] < log(f32(1 + 3**2))
         return near or scene.ask.anchor == GIVEN
     if reason == USUAL_AREA:
-        return tile[at(S.CLOSEST, lane)] < log(f32(2**2))
+        return tile[at(Signal.CLOSEST, lane)] < log(f32(2**2))
     if reason == TASTE:
         return row.genre > 0 and portrait.tastes[row.genre, habits.TRIED] > 0
     if reason == REGULAR:
-        return tile[at(S.KNOWN, lane)] > 0
+        return tile[at(Signal.KNOWN, lane)] > 0
     if row.visitors < CROWD:
         return False
     if reason == TRENDING:
-        return tile[at(S.TREND, lane)] > log(f32(CROWD - 0.5))
+        return tile[at(Signal.TREND, lane)] > log(f32(CROWD - 0.5))
     if reason == BUSY:
-        return scene.counts.parts[place, part_of_week] >= CROWD and tile[at(S.PART, lane)] > 0
+        return scene.counts.parts[place, part_of_week] >= CROWD and tile[at(Signal.PART, lane)] > 0
     echo = portrait.echoes[portrait.echo_of[place]]
     if reason == PEERS:
         return echo[echoes.WITNESSES] >= CROWD

@@ -98,7 +98,7 @@ class Recommender:
             return report
 
     def recommend(self, query: Query | None = None, /, **fields: Any) -> Recommendation:
-        """Answer a `Query`, or its fields as keywords. Raises `QueryError` if there is no answer."""
+        """Answer a `Query`, or its fields as keywords. Raises `QueryError` if it cannot."""
         if query is None or fields:
             try:
                 given = query.model_dump(exclude_unset=True) | fields if query else fields
@@ -125,6 +125,15 @@ class Recommender:
             figures = {"places": self.engine.place_count}
             figures["model_version"] = self.engine.generation.version
             return {name: self._counters[name] for name in _COUNTERS} | figures
+
+    def copy(self) -> "Recommender":
+        """An independent recommender that has learnt the same."""
+        with self._lock:
+            engine, twin = self.engine, Recommender()
+            twin.engine = Engine.load(engine.save(), engine.world.settings, engine.erasure_key)
+            twin.records, twin._counters = self.records.copy(), self._counters.copy()
+            twin.archives = {user_id: archive.copy() for user_id, archive in self.archives.items()}
+            return twin
 
     def carry_out(self, work: Work) -> None:
         """Do validated work, as an ingest worker does but with nothing to commit to."""

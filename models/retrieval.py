@@ -4,13 +4,12 @@ import numpy as np
 
 from flaneur.models import history as h
 from flaneur.models import mgm
-from flaneur.models.counts import busy_slot
-from flaneur.models.coverage import category_weight
+from flaneur.models.counts import busy_slot, cover_of, weight_of
 from flaneur.models.geo import E7
 from flaneur.models.history import Desk
 from flaneur.models.jit import part
 from flaneur.models.numerics import f32
-from flaneur.models.search import Aim, Scene, cover_of, offer, search
+from flaneur.models.search import Aim, Scene, offer, search
 from flaneur.models.slate import BLEND, GUESSED
 from flaneur.models.state import Traces
 
@@ -76,15 +75,7 @@ def weigh_categories(scene: Scene) -> None:
     count, shelf = 0, counts.first_shelf[ask.city]
     while shelf:
         category = counts.shelves[shelf].category
-        best[category], weight[category] = (
-            0,
-            category_weight(
-                counts.checkins[slot, shelf],
-                counts.city_checkins[ask.city, slot],
-                counts.cities[slot, category],
-                counts.all_cities[slot],
-            ),
-        )
+        best[category], weight[category] = 0, weight_of(counts, shelf, slot)
         at = count
         while at and weight[counts.shelves[leaders[at - 1]].category] < weight[category]:
             if at < most:

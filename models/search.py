@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from flaneur.models import index as ix
-from flaneur.models.counts import checkins_in
-from flaneur.models.coverage import cover
+from flaneur.models.counts import cover_of
 from flaneur.models.geo import E7, KM_PER_E7, east_scale, great_circle_km, squared_km
 from flaneur.models.index import Forest
 from flaneur.models.jit import Array, inline, part
@@ -78,12 +77,6 @@ def offer(scene: Scene, place: int) -> bool:
     slate.place[sizes.candidates] = place
     sizes.candidates += 1
     return True
-
-
-@inline
-def cover_of(counts: Counts, place: int, shelf: int, slot: int) -> float:
-    count = checkins_in(counts, place, slot)
-    return cover(count, counts.checkins[slot, shelf], counts.visited[slot, shelf])
 
 
 @inline

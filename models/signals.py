@@ -13,15 +13,14 @@ from flaneur.models.lanes import LANES, load, smaller, spread, store
 from flaneur.models.numerics import exp, f32, log
 from flaneur.models.portrait import FAR, LONG_AGO
 from flaneur.models.search import Scene
-from flaneur.models.signal_names import LOG_COUNT
-from flaneur.models.signal_names import Signal as S
+from flaneur.models.signal_names import LOG_COUNT, Signal
 from flaneur.models.slate import SPOTS
 from flaneur.models.state import DAY, GENRES, HOUR, HOURS, PARTS, Factors, Traces
 from flaneur.models.traces import BURST, HABIT, TREND
 
 
 @inline
-def at(signal: S, lane: int) -> int:
+def at(signal: Signal, lane: int) -> int:
     """Where a tile holds one candidate's signal."""
     return signal.value * LANES + lane
 
@@ -53,8 +52,8 @@ def measure(scene: Scene, traces: Traces, factors: Factors, desk: Desk) -> None:
 @inline
 def _from_spot(tile: Array, spots: Array, spot: int) -> float:
     """Squared distances from a spot, while `NEAR` and `AREA` still hold east and north."""
-    east = load(tile, S.NEAR.value) - spread(spots[spot].east)
-    north = load(tile, S.AREA.value) - spread(spots[spot].north)
+    east = load(tile, Signal.NEAR.value) - spread(spots[spot].east)
+    north = load(tile, Signal.AREA.value) - spread(spots[spot].north)
     return smaller(east * east + north * north, spread(FAR))
 
 
@@ -64,16 +63,16 @@ def _distances(scene: Scene, first: int, tile: Array) -> None:
     scale, lat, lon = east_scale(ask.lat), slate.position[0, first:], slate.position[1, first:]
     coarse, fine = slate.geography[0, first:], slate.geography[1, first:]
     for lane in range(LANES):
-        tile[at(S.NEAR, lane)] = east_km(lon[lane], ask.lon, scale)
-        tile[at(S.AREA, lane)] = north_km(lat[lane], ask.lat)
-        tile[at(S.MGM, lane)] = max(coarse[lane], f32(-6))
-        tile[at(S.FINE_MGM, lane)] = max(fine[lane], f32(-6))
+        tile[at(Signal.NEAR, lane)] = east_km(lon[lane], ask.lon, scale)
+        tile[at(Signal.AREA, lane)] = north_km(lat[lane], ask.lat)
+        tile[at(Signal.MGM, lane)] = max(coarse[lane], f32(-6))
+        tile[at(Signal.FINE_MGM, lane)] = max(fine[lane], f32(-6))
 
     skipped = int(sizes.last >= 0)
     for signal, spot in (
-        (S.SECOND_LAST, skipped),
-        (S.THIRD_LAST, skipped + 1),
-        (S.FAVOURITE, SPOTS),
+        (Signal.SECOND_LAST, skipped),
+        (Signal.THIRD_LAST, skipped + 1),
+        (Signal.FAVOURITE, SPOTS),
     ):
         squared = _from_spot(tile, spots, spot if spot < sizes.spots else SPOTS)
         store(tile, signal.value, squared + spread(0.01))
@@ -85,15 +84,15 @@ def _distances(scene: Scene, first: int, tile: Array) -> None:
         usual = usual + kernel * spread(spots[spot].usual)
         hourly = hourly + kernel * spread(spots[spot].hourly)
         lately = lately + kernel * spread(spots[spot].lately)
-    store(tile, S.CLOSEST.value, closest + spread(0.0025))
-    store(tile, S.USUAL.value, usual)
-    store(tile, S.HOURLY.value, hourly)
-    store(tile, S.LATELY.value, lately)
+    store(tile, Signal.CLOSEST.value, closest + spread(0.0025))
+    store(tile, Signal.USUAL.value, usual)
+    store(tile, Signal.HOURLY.value, hourly)
+    store(tile, Signal.LATELY.value, lately)
 
-    east, north = load(tile, S.NEAR.value), load(tile, S.AREA.value)
+    east, north = load(tile, Signal.NEAR.value), load(tile, Signal.AREA.value)
     squared = east * east + north * north
-    store(tile, S.NEAR.value, smaller(squared, spread(FAR)) + spread(0.0025))
-    store(tile, S.AREA.value, squared + spread(1))
+    store(tile, Signal.NEAR.value, smaller(squared, spread(FAR)) + spread(0.0025))
+    store(tile, Signal.AREA.value, squared + spread(1))
 
 
 @part
@@ -113,41 +112,50 @@ def _of_places(scene: Scene, traces: Traces, first: int, tile: Array) -> None:
     for lane in range(LANES):
         place = scene.slate.place[first + lane]
         row, hours = scene.places[place], counts.hours[place]
-        tile[at(S.VISITORS, lane)], tile[at(S.LOYALTY, lane)] = row.visitors, row.checkins
-        tile[at(S.BURST, lane)], tile[at(S.TREND, lane)] = row.burst, row.trend
-        tile[at(S.HABIT, lane)], tile[at(S.DRAW, lane)] = row.habit, row.draw
-        tile[at(S.AGE, lane)] = abs(then - row.born) if row.born else 0
-        tile[at(S.IDLE, lane)] = abs(then - row.seen)
+        tile[at(Signal.VISITORS, lane)], tile[at(Signal.LOYALTY, lane)] = row.visitors, row.checkins
+        tile[at(Signal.BURST, lane)], tile[at(Signal.TREND, lane)] = row.burst, row.trend
+        tile[at(Signal.HABIT, lane)], tile[at(Signal.DRAW, lane)] = row.habit, row.draw
+        tile[at(Signal.AGE, lane)] = abs(then - row.born) if row.born else 0
+        tile[at(Signal.IDLE, lane)] = abs(then - row.seen)
         near_hours = np.int64(hours[before]) + hours[after] + hours[other_days]
-        tile[at(S.HOUR, lane)] = 2 * np.int64(hours[hour]) + near_hours
-        tile[at(S.PART, lane)] = counts.parts[place, part_]
-        tile[at(S.GENRE_HOUR, lane)] = counts.genre_hours[hour, row.genre]
-        tile[at(S.GENRE, lane)] = counts.genre_hours[HOURS, row.genre]
-        tile[at(S.BLOCK, lane)] = counts.crowds[row.block] + 1
-        tile[at(S.DISTRICT, lane)] = counts.crowds[row.district] + 1
+        tile[at(Signal.HOUR, lane)] = 2 * np.int64(hours[hour]) + near_hours
+        tile[at(Signal.PART, lane)] = counts.parts[place, part_]
+        tile[at(Signal.GENRE_HOUR, lane)] = counts.genre_hours[hour, row.genre]
+        tile[at(Signal.GENRE, lane)] = counts.genre_hours[HOURS, row.genre]
+        tile[at(Signal.BLOCK, lane)] = counts.crowds[row.block] + 1
+        tile[at(Signal.DISTRICT, lane)] = counts.crowds[row.district] + 1
 
     share, paused = this_hour / total, exp(f32(then - ask.time) / f32(BURST))
     for lane in range(LANES):
-        visitors, checkins = tile[at(S.VISITORS, lane)] + f32(1), tile[at(S.LOYALTY, lane)]
-        idle, genre = tile[at(S.IDLE, lane)], tile[at(S.GENRE, lane)]
-        genre_hour = (tile[at(S.GENRE_HOUR, lane)] / share + f32(200)) / (genre + f32(200))
-        tile[at(S.VISITORS, lane)] = visitors
-        tile[at(S.LOYALTY, lane)] = (checkins + f32(1)) / visitors
-        tile[at(S.DRAW, lane)] /= visitors + f32(1)
-        burst = tile[at(S.BURST, lane)] * exp(-idle / f32(BURST)) * paused
-        tile[at(S.BURST, lane)] = burst + f32(0.05)
-        tile[at(S.TREND, lane)] = tile[at(S.TREND, lane)] * exp(-idle / f32(TREND)) + f32(0.1)
-        tile[at(S.HABIT, lane)] = tile[at(S.HABIT, lane)] * exp(-idle / f32(HABIT)) + f32(0.2)
-        tile[at(S.AGE, lane)] = min(tile[at(S.AGE, lane)], f32(365 * DAY)) / f32(DAY) + f32(1)
+        visitors, checkins = (
+            tile[at(Signal.VISITORS, lane)] + f32(1),
+            tile[at(Signal.LOYALTY, lane)],
+        )
+        idle, genre = tile[at(Signal.IDLE, lane)], tile[at(Signal.GENRE, lane)]
+        genre_hour = (tile[at(Signal.GENRE_HOUR, lane)] / share + f32(200)) / (genre + f32(200))
+        tile[at(Signal.VISITORS, lane)] = visitors
+        tile[at(Signal.LOYALTY, lane)] = (checkins + f32(1)) / visitors
+        tile[at(Signal.DRAW, lane)] /= visitors + f32(1)
+        burst = tile[at(Signal.BURST, lane)] * exp(-idle / f32(BURST)) * paused
+        tile[at(Signal.BURST, lane)] = burst + f32(0.05)
+        tile[at(Signal.TREND, lane)] = tile[at(Signal.TREND, lane)] * exp(-idle / f32(TREND)) + f32(
+            0.1
+        )
+        tile[at(Signal.HABIT, lane)] = tile[at(Signal.HABIT, lane)] * exp(-idle / f32(HABIT)) + f32(
+            0.2
+        )
+        tile[at(Signal.AGE, lane)] = min(tile[at(Signal.AGE, lane)], f32(365 * DAY)) / f32(
+            DAY
+        ) + f32(1)
         idle += f32(ask.time - then) * f32(idle < f32(DAY))
-        tile[at(S.IDLE, lane)] = min(idle, f32(180 * DAY)) / f32(HOUR) + f32(0.05)
-        hours = tile[at(S.HOUR, lane)] / (f32(5) * share) + f32(10) * genre_hour
-        tile[at(S.HOUR, lane)] = hours / (checkins + f32(10))
-        tile[at(S.PART, lane)] = (tile[at(S.PART, lane)] * f32(PARTS) + f32(20)) / (
+        tile[at(Signal.IDLE, lane)] = min(idle, f32(180 * DAY)) / f32(HOUR) + f32(0.05)
+        hours = tile[at(Signal.HOUR, lane)] / (f32(5) * share) + f32(10) * genre_hour
+        tile[at(Signal.HOUR, lane)] = hours / (checkins + f32(10))
+        tile[at(Signal.PART, lane)] = (tile[at(Signal.PART, lane)] * f32(PARTS) + f32(20)) / (
             checkins + f32(20)
         )
-        tile[at(S.GENRE_HOUR, lane)] = genre_hour
-        tile[at(S.GENRE, lane)] = genre / total + f32(0.0005)
+        tile[at(Signal.GENRE_HOUR, lane)] = genre_hour
+        tile[at(Signal.GENRE, lane)] = genre / total + f32(0.0005)
 
 
 @part
@@ -162,32 +170,34 @@ def _of_people(
         place = scene.slate.place[first + lane]
         genre = scene.places[place].genre
         taste, echo = portrait.tastes[genre], portrait.echoes[portrait.echo_of[place]]
-        tile[at(S.MOVE, lane)] = traces.moves[origin, genre]
-        tile[at(S.TASTE, lane)] = taste[habits.TRIED]
-        tile[at(S.RECENT_TASTE, lane)] = taste[habits.LATELY]
-        tile[at(S.HOURLY_TASTE, lane)] = taste[habits.HOURLY]
-        tile[at(S.JUST_HAD, lane)] = taste[habits.JUST_HAD]
-        tile[at(S.PEERS, lane)] = echo[echoes.PEERS] + f32(0.1)
-        tile[at(S.PEERS_NOW, lane)] = echo[echoes.PEERS_NOW] + f32(0.01)
-        tile[at(S.COMPANY, lane)] = echo[echoes.COMPANY] + f32(0.5)
-        tile[at(S.COMPANY_NOW, lane)] = echo[echoes.COMPANY_NOW] + f32(0.02)
-        tile[at(S.ONWARD, lane)] = echo[echoes.ONWARD] + f32(0.5)
-        tile[at(S.INWARD, lane)] = echo[echoes.INWARD] + f32(0.5)
-        tile[at(S.RELATED, lane)] = echo[echoes.RELATED] + f32(0.5)
-        tile[at(S.BPR, lane)] = bpr.score(desk.vector, factors.vectors, factors.bias, place)
+        tile[at(Signal.MOVE, lane)] = traces.moves[origin, genre]
+        tile[at(Signal.TASTE, lane)] = taste[habits.TRIED]
+        tile[at(Signal.RECENT_TASTE, lane)] = taste[habits.LATELY]
+        tile[at(Signal.HOURLY_TASTE, lane)] = taste[habits.HOURLY]
+        tile[at(Signal.JUST_HAD, lane)] = taste[habits.JUST_HAD]
+        tile[at(Signal.PEERS, lane)] = echo[echoes.PEERS] + f32(0.1)
+        tile[at(Signal.PEERS_NOW, lane)] = echo[echoes.PEERS_NOW] + f32(0.01)
+        tile[at(Signal.COMPANY, lane)] = echo[echoes.COMPANY] + f32(0.5)
+        tile[at(Signal.COMPANY_NOW, lane)] = echo[echoes.COMPANY_NOW] + f32(0.02)
+        tile[at(Signal.ONWARD, lane)] = echo[echoes.ONWARD] + f32(0.5)
+        tile[at(Signal.INWARD, lane)] = echo[echoes.INWARD] + f32(0.5)
+        tile[at(Signal.RELATED, lane)] = echo[echoes.RELATED] + f32(0.5)
+        tile[at(Signal.BPR, lane)] = bpr.score(desk.vector, factors.vectors, factors.bias, place)
 
     # Tastes are held against the category's share of everyone's visits. With no categories that
     # share is 1, and they say nothing.
     tried = f32(min(sizes.distinct, 256))
     for lane in range(LANES):
-        usual = tile[at(S.GENRE, lane)]
+        usual = tile[at(Signal.GENRE, lane)]
         named = f32(usual < f32(1))
-        seen = tile[at(S.MOVE, lane)] * f32(moves > 0)
-        tile[at(S.MOVE, lane)] = (seen / usual + f32(100)) / (moves + f32(100))
-        tile[at(S.TASTE, lane)] = (tile[at(S.TASTE, lane)] / usual + f32(30)) / (tried + f32(30))
-        tile[at(S.RECENT_TASTE, lane)] = tile[at(S.RECENT_TASTE, lane)] * named + f32(0.3)
-        tile[at(S.HOURLY_TASTE, lane)] = tile[at(S.HOURLY_TASTE, lane)] * named + f32(0.3)
-        tile[at(S.JUST_HAD, lane)] = tile[at(S.JUST_HAD, lane)] * named + f32(0.1)
+        seen = tile[at(Signal.MOVE, lane)] * f32(moves > 0)
+        tile[at(Signal.MOVE, lane)] = (seen / usual + f32(100)) / (moves + f32(100))
+        tile[at(Signal.TASTE, lane)] = (tile[at(Signal.TASTE, lane)] / usual + f32(30)) / (
+            tried + f32(30)
+        )
+        tile[at(Signal.RECENT_TASTE, lane)] = tile[at(Signal.RECENT_TASTE, lane)] * named + f32(0.3)
+        tile[at(Signal.HOURLY_TASTE, lane)] = tile[at(Signal.HOURLY_TASTE, lane)] * named + f32(0.3)
+        tile[at(Signal.JUST_HAD, lane)] = tile[at(Signal.JUST_HAD, lane)] * named + f32(0.1)
 
 
 @part
@@ -202,9 +212,9 @@ def _of_returns(scene: Scene, desk: Desk, first: int, tile: Array) -> None:
         for spot in range(sizes.spots if visits else 0):
             if spots[spot].place == place:
                 since, hourly, follows = spots[spot].time, spots[spot].hourly, spots[spot].follows
-        tile[at(S.VISITS, lane)] = log(f32(1 + visits))
-        tile[at(S.SINCE, lane)] = log(f32(LONG_AGO + HOUR) / f32(since + HOUR))
-        tile[at(S.AT_THIS_HOUR, lane)] = log(f32(1) + f32(4) * max(hourly, f32(0)))
-        tile[at(S.AFTER_LAST, lane)] = log(f32(1 + follows))
-        tile[at(S.IS_LAST, lane)] = place == sizes.last
-        tile[at(S.KNOWN, lane)] = visits > 0
+        tile[at(Signal.VISITS, lane)] = log(f32(1 + visits))
+        tile[at(Signal.SINCE, lane)] = log(f32(LONG_AGO + HOUR) / f32(since + HOUR))
+        tile[at(Signal.AT_THIS_HOUR, lane)] = log(f32(1) + f32(4) * max(hourly, f32(0)))
+        tile[at(Signal.AFTER_LAST, lane)] = log(f32(1 + follows))
+        tile[at(Signal.IS_LAST, lane)] = place == sizes.last
+        tile[at(Signal.KNOWN, lane)] = visits > 0

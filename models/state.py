@@ -21,7 +21,7 @@ SLOTS = WEEK + 1
 HOURS = 2 * 24
 """The hours of a weekday, then those of a weekend day."""
 GENRES = 512
-"""Signals keep categories in this many rows. Any past that share a row, and stay exact elsewhere."""
+"""Signals keep categories in this many rows. Any more share rows, though not their counts."""
 
 PLACE = np.dtype(
     [

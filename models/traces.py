@@ -1,4 +1,4 @@
-"""Signals that follow the order of check-ins: trends, where people go next, and who goes together."""
+"""Signals that follow the order of check-ins: trends, where people go next, and with whom."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The retrain: every count and signal rebuilt from the visits, and a generation fitted from scratch.
+"""The retrain: counts and signals rebuilt from the visits, and a generation fitted from scratch.
 
 One pass through the visits in time order does it all. Along the way it poses past queries, whose
 signals cannot have seen the answer. The earlier ones fit the weights, and the latest check them.
@@ -112,15 +112,12 @@ def retrain(
     learnt = gate.factor_duels(
         world, vectors[rehearsal.user[own]], rehearsal.visits["place"][own], random
     )
-    hits = [
-        gate.compare(r[:, b] < gate.TOP, r[:, 0] < gate.TOP)
-        for r, b in zip(ranks, best, strict=True)
-    ]
+    hits = [gate.compare_hits(r[:, b], r[:, 0]) for r, b in zip(ranks, best, strict=True)]
     checks = {
         "hit rate": hits[0],
         "hit rate with include_visited": hits[1],
-        "its factors' AUC, beside popularity": (factors := gate.compare(*duels)),
-        "its factors' AUC for what they were trained on": gate.compare(*learnt),
+        "its factors' AUC, beside popularity": (factors := gate.compare_factors(duels)),
+        "its factors' AUC for what they were trained on": gate.compare_factors(learnt),
     }
     report = TrainingReport(
         version=version,

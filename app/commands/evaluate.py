@@ -9,6 +9,7 @@ from flaneur.batch.files.options import ReadOptions
 from flaneur.commands.reading import FILE, BadRows, printable, with_reading
 
 _OPTIONS_OF = {
+    "replay": {"queries", "retrains", "nightly", "factors", "seed"},
     "cheng": {"models", "friends", "tune", "runs", "factors", "train_shares", "seed"},
     "chen": {"models", "friends", "tune", "runs", "factors", "beta", "seed"},
 }
@@ -16,7 +17,18 @@ _OPTIONS_OF = {
 
 @click.command("evaluate")
 @click.argument("file", type=FILE)
-@click.option("--protocol", type=click.Choice(list(_OPTIONS_OF)), default="cheng")
+@click.option("--protocol", type=click.Choice(list(_OPTIONS_OF)), default="replay")
+@click.option(
+    "--queries",
+    type=click.IntRange(1),
+    help="For replay, the most queries to sample for each task.  [default: 20000]",
+)
+@click.option(
+    "--retrains",
+    type=click.IntRange(0),
+    help="For replay, on how many nights the retrained model is retrained.  [default: 3]",
+)
+@click.option("--nightly", is_flag=True, default=None, help="For replay, retrain on every night.")
 @click.option(
     "--models",
     metavar="NAME,NAME,...",
@@ -30,7 +42,7 @@ _OPTIONS_OF = {
     "--factors",
     type=click.IntRange(1, 256),
     multiple=True,
-    help="The length of vectors. Repeatable for cheng.  [default: 30]",
+    help="The length of vectors. Repeatable for cheng.  [default: 30; 32 for replay]",
 )
 @click.option(
     "--train-share",
@@ -56,10 +68,11 @@ def command(
     report: Path | None,
     **options: Any,
 ) -> None:
-    """Measure the models on FILE, which holds check-ins or visit counts.
+    """Measure the models on FILE.
 
-    cheng compares models on places hidden at random. chen measures the diversity that LC-POI gains
-    and the precision it keeps.
+    replay streams its check-ins in time order through the engine that serves, and predicts each
+    from those before it. cheng compares the papers' models on places hidden at random, and chen
+    measures the diversity that LC-POI gains and the precision it keeps; both take visit counts too.
     """
     from flaneur.batch.report import print_report, to_html
 
@@ -71,7 +84,14 @@ def command(
         raise click.UsageError(f"--report: the folder {report.parent} does not exist")
     names = ",".join(given.pop("models", ())).replace(",", " ").lower().split()
     bad = BadRows(file)
-    result = _run_paper(protocol, file, reading, bad, names, given)
+    if protocol != "cheng" and "factors" in given:
+        given["factors"], *more = given["factors"]
+        if more:
+            raise click.UsageError(f"--protocol {protocol} takes one --factors")
+    if protocol == "replay":
+        result = _run_replay(file, reading, bad, given)
+    else:
+        result = _run_paper(protocol, file, reading, bad, names, given)
 
     content = result.report(printable(Path(file).name))
     if as_json:
@@ -81,6 +101,20 @@ def command(
     if report:
         report.write_text(to_html(content), "utf-8")
     bad.finish()
+
+
+def _run_replay(file: str, reading: ReadOptions, bad: BadRows, given: dict[str, Any]) -> Any:
+    from flaneur.batch.files.reader import read_checkins
+    from flaneur.batch.replay import evaluate_replay
+    from flaneur.commands.progress import step
+    from flaneur.store.settings import Settings
+
+    chosen = {name: given.pop(name) for name in ("factors", "seed") if name in given}
+    if given.pop("nightly", False):
+        given["retrains"] = None
+    with step("Evaluating") as progress:
+        checkins = read_checkins(file, reading, bad)
+        return evaluate_replay(checkins, Settings(**chosen).model, progress=progress, **given)
 
 
 def _run_paper(
@@ -101,10 +135,6 @@ def _run_paper(
             f"--models: no model is called {unknown[0]!r}; use {', '.join(MODELS)}"
         )
     models = [MODELS[name] for name in dict.fromkeys(names)]
-    if protocol == "chen" and "factors" in given:
-        given["factors"], *more = given["factors"]
-        if more:
-            raise click.UsageError("--protocol chen takes one --factors")
     friends = given.pop("friends", None)
     visits = load_visits(file, bad, reading, friends)
     evaluate: Any = evaluate_cheng if protocol == "cheng" else evaluate_chen
