@@ -77,7 +77,7 @@ class MapData:
 
     async def _places(self, request: web.Request) -> web.Response:
         box = await read(request, _Box)
-        lat, lon = await self._server.with_engine(lambda engine: _within(engine.places.rows, box))
+        lat, lon = await self._server.with_engine(lambda e: _within(e.world.places.rows, box))
         step = -(-len(lat) // MAX_DOTS) or 1
         lat, lon = np.round(lat[::step] / E7, 5), np.round(lon[::step] / E7, 5)
         return reply({"lat": lat.tolist(), "lon": lon.tolist(), "complete": step == 1})

@@ -4,6 +4,18 @@ import { call } from "./server.js";
 
 const clamp = (value, limit) => Math.max(-limit, Math.min(limit, value));
 
+/** A disc of a six-digit hex colour that fades to nothing at its edge. */
+function softDisc(colour, radius) {
+  const half = Math.ceil(radius);
+  const disc = new OffscreenCanvas(2 * half, 2 * half);
+  const pen = disc.getContext("2d");
+  const fade = pen.createRadialGradient(half, half, 0, half, half, half);
+  ["b0", "80", "28", "00"].forEach((alpha, step) => fade.addColorStop(step / 3, colour + alpha));
+  pen.fillStyle = fade;
+  pen.fillRect(0, 0, disc.width, disc.height);
+  return disc;
+}
+
 export const Backdrop = L.GridLayer.extend({
   points: [],
   loaded: null,
@@ -36,19 +48,19 @@ export const Backdrop = L.GridLayer.extend({
     pen.scale(devicePixelRatio, devicePixelRatio);
 
     const scale = 2 ** z;
-    const halo = Math.min(Math.max(scale / 1400, 2.5), 48);
+    const halo = Math.min(Math.max(scale / 520, 4), 120);
     const near = this.points
       .map((point) => [point.x * scale - x * size, point.y * scale - y * size])
       .filter((pixel) => pixel.every((value) => value > -halo && value < size + halo));
     const style = getComputedStyle(document.documentElement);
-    const dot = Math.min(Math.max((z - 9) * 0.28, 0.7), 2.4);
-    for (const [colour, radius] of [["--land", halo], ["--dot", dot]]) {
-      pen.fillStyle = style.getPropertyValue(colour);
-      for (const [left, top] of near) {
-        pen.beginPath();
-        pen.arc(left, top, radius, 0, 2 * Math.PI);
-        pen.fill();
-      }
+    const glow = softDisc(style.getPropertyValue("--land"), halo);
+    for (const [left, top] of near) pen.drawImage(glow, left - halo, top - halo, 2 * halo, 2 * halo);
+    const dot = Math.min(Math.max((z - 10.5) * 0.35, 0.6), 2.6);
+    pen.fillStyle = style.getPropertyValue("--dot");
+    for (const [left, top] of near) {
+      pen.beginPath();
+      pen.arc(left, top, dot, 0, 2 * Math.PI);
+      pen.fill();
     }
     return tile;
   },

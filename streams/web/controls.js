@@ -42,7 +42,8 @@ export class Controls {
   offer({ users, cities }) {
     $("users").replaceChildren(...users.map((value) => element("option", { value })));
     const chosen = $("city").value;
-    $("city").replaceChildren($("city").options[0], ...cities.map(({ name }) => new Option(name, name)));
+    const options = cities.map(({ full_name }) => new Option(full_name, full_name));
+    $("city").replaceChildren($("city").options[0], ...options);
     $("city").value = chosen;
   }
 
@@ -72,7 +73,7 @@ export class Controls {
     const { user } = this;
     if (!this.userId) return "With no user, the list is not personal.";
     if (!user) return "No check-ins yet, so the list is not personal.";
-    const last = this.lastVisit ? `, the last ${ago(this.lastVisit)}` : "";
-    return `${count(user.checkins, "check-in")} at ${count(user.distinct_places, "place")}${last}.`;
+    const last = this.lastVisit ? ` Last seen ${ago(this.lastVisit)}.` : "";
+    return `${count(user.checkins, "check-in")} at ${count(user.distinct_places, "place")}.${last}`;
   }
 }

@@ -8,6 +8,11 @@ export function element(tag, properties = {}, ...children) {
   return node;
 }
 
+// Leaflet treats a string as markup, so tooltips and icons are given to it as nodes.
+export const label = (...lines) => element("div", {}, ...lines.map((line) => element("div", {}, line)));
+export const icon = (className, size, ...children) =>
+  L.divIcon({ className, iconSize: [size, size], html: element("span", {}, ...children) });
+
 /** Opens a dialog and resolves to the value of the button that closed it. */
 export function prompt(dialog) {
   dialog.returnValue = "";

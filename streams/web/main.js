@@ -39,7 +39,7 @@ function report(error) {
 }
 
 function point(poiId) {
-  map.highlight(poiId);
+  map.pins.highlight(poiId);
   results.highlight(poiId);
 }
 
@@ -55,7 +55,7 @@ async function refresh({ quietly = false, ...options } = {}) {
   while (wanted) {
     const next = wanted;
     wanted = null;
-    $("results").ariaBusy = "true";
+    if (!next.quietly) $("results").ariaBusy = "true";
     await ask(next).then(() => report(null), report);
   }
   $("results").ariaBusy = "false";
@@ -71,21 +71,26 @@ async function ask({ afresh, reload, quietly, after }) {
   const { query, category } = controls;
   const [answer, plain] = await Promise.all([query, { ...query, beta: 0 }].map((q) => call("recommend", q)));
   const { items } = answer;
-  if (items.length && answer.city !== shown?.city) controls.zone = await call("map/zone", items[0]);
+  const arrived = items.length > 0 && (answer.city !== shown?.city || !shown?.items.length);
+  if (arrived) controls.zone = await call("map/zone", items[0]);
   controls.describe();
 
-  const order = (list) => JSON.stringify(list.map((item) => item.poi_id));
-  if (quietly && !afresh && shown && order(items) === order(shown.items)) return;
-  results.show(answer, plain, { category, compare: !afresh });
-  map.showPlaces(items, results.colourOf);
+  if (quietly && shown && gist(answer) === gist(shown)) return;
+  results.show(answer, plain, { category, compare: !afresh && !arrived });
+  map.pins.show(items, results.colourOf);
   $("empty").hidden = items.length > 0;
-  if (afresh || !shown?.items.length) map.frame(items, controls.user?.visits);
+  if (afresh || arrived) map.frame(items, controls.user?.visits);
   else if (!quietly && !map.shows(items)) map.frame([...items, ...(controls.position ? [controls.position] : [])]);
   if (!quietly) {
     const first = items.length ? `, first ${nameOf(items[0])}` : "";
     $("announcement").textContent = `${count(items.length, "place")}${first}. Coverage ${answer.coverage.toFixed(2)}.`;
   }
   shown = answer;
+}
+
+/** What must change for the list to be redrawn under the reader's eyes. */
+function gist({ user_id, personalized, beta, items }) {
+  return JSON.stringify([user_id, personalized, beta, items.map((item) => [item.poi_id, item.name])]);
 }
 
 function pick(userId) {
@@ -95,11 +100,11 @@ function pick(userId) {
   refresh({ afresh: true });
 }
 
-function stand(position) {
+function stand(position, options) {
   controls.position = position;
   if (position) $("city").value = "";
   map.showPosition(position);
-  refresh();
+  refresh(options);
 }
 
 async function checkIn(item) {
@@ -108,9 +113,7 @@ async function checkIn(item) {
   if (!mayCheckIn) return;
   const after = await call("map/checkin", { user_id: userId, poi_id: item.poi_id });
   controls.returnToNow();
-  controls.position = null;
-  map.showPosition(null);
-  refresh({ after, reload: true });
+  stand(null, { after, reload: true });
 }
 
 async function loadChoices() {
@@ -125,7 +128,8 @@ async function open() {
   $("namespace").textContent = start.namespace === "flaneur" ? "" : start.namespace;
   if (start.tile_url) map.useTiles(start.tile_url, start.tile_attribution);
   else map.useBackdrop();
-  pick(new URLSearchParams(location.hash.slice(1)).get("user") ?? users[0]);
+  window.onhashchange = () => pick(new URLSearchParams(location.hash.slice(1)).get("user") ?? users[0]);
+  window.onhashchange();
 }
 
 /** Opens the page as soon as the worker answers, then follows the stream. */
@@ -164,10 +168,6 @@ $("user").onchange = () => pick($("user").value);
 $("shuffle").onclick = () => pick(users[(users.indexOf(controls.userId) + 1) % users.length]);
 $("stand").onclick = () => stand(map.centre);
 $("leave").onclick = () => stand(null);
-$("city").onchange = () => {
-  controls.position = null;
-  map.showPosition(null);
-  refresh({ afresh: true });
-};
+$("city").onchange = () => stand(null, { afresh: true });
 for (const id of ["hours", "from-last", "beta", "k", "visited"]) $(id).oninput = () => refresh();
 watch();

@@ -1,19 +1,32 @@
-// The map and everything drawn on it. Leaflet treats a string as markup, so it is given nodes.
+// The map and everything drawn on it.
 
 import { Backdrop } from "./backdrop.js";
-import { count, element, nameOf, prefersStill } from "./dom.js";
+import { count, element, icon, label, nameOf, prefersStill } from "./dom.js";
+import { Pins } from "./pins.js";
+
+const KM_PER_DEGREE = 111.2;
+const SIGMAS = 1.5;
+const LEAST_KM2 = 0.005; // so that a centre of one place can be seen
 
 const located = (thing) => thing.lat !== null;
-const label = (...lines) => element("div", {}, ...lines.map((line) => element("div", {}, line)));
-const icon = (className, size, ...children) =>
-  L.divIcon({ className, iconSize: [size, size], html: element("span", {}, ...children) });
+
+/** The ellipse around a centre's Gaussian, from the Cholesky factor of its covariance. */
+function outline({ lat, lon, variance_east_km2, variance_north_km2, covariance_km2 }) {
+  const east = Math.sqrt(variance_east_km2 + LEAST_KM2);
+  const skew = covariance_km2 / east;
+  const north = Math.sqrt(Math.max(variance_north_km2 - skew ** 2, 0) + LEAST_KM2);
+  const degrees = SIGMAS / KM_PER_DEGREE;
+  return Array.from({ length: 96 }, (_, step) => {
+    const [x, y] = [Math.cos, Math.sin].map((part) => degrees * part((step * Math.PI) / 48));
+    return [lat + skew * x + north * y, lon + (east * x) / Math.cos((lat * Math.PI) / 180)];
+  });
+}
 
 export class CityMap {
   #map;
   #backdrop = null;
   #history = L.layerGroup();
-  #pins = new Map();
-  #here = L.marker([0, 0], { icon: icon("here", 20), draggable: true, title: "The query’s position" });
+  #here = L.marker([0, 0], { icon: icon("here", 20), draggable: true, zIndexOffset: 2000, title: "The query’s position" });
   #on;
 
   /** `on` holds the callbacks: position(latlng), point(poiId or null), choose(poiId), error(error). */
@@ -21,6 +34,7 @@ export class CityMap {
     this.#on = on;
     this.#map = L.map(container, { minZoom: 2, maxZoom: 19, zoomSnap: 0.25, fadeAnimation: false });
     this.#map.setView([20, 0], 2).addLayer(this.#history).attributionControl.setPrefix("Leaflet");
+    this.pins = new Pins(this.#map, on);
     L.control.scale({ imperial: false, position: "bottomright" }).addTo(this.#map);
     this.#map.on("click", (event) => on.position(event.latlng.wrap()));
     this.#here.on("dragend", () => on.position(this.#here.getLatLng().wrap()));
@@ -49,21 +63,22 @@ export class CityMap {
   showPosition(position) {
     if (position) this.#here.setLatLng(position).addTo(this.#map);
     else this.#here.remove();
+    this.pins.keepClear("here", position);
   }
 
   showUser(user) {
     this.#history.clearLayers();
+    const visits = user?.visits.filter(located) ?? [];
+    this.pins.keepClear("last", visits[0]);
     if (!user) return;
     for (const [centres, className] of [[user.centres, "centre wide"], [user.fine_centres, "centre"]]) {
       for (const centre of centres) {
-        const radius = 1000 * Math.max(centre.radius_km, 0.08);
-        const fillOpacity = 0.04 + 0.22 * centre.share;
-        L.circle(centre, { radius, className, fillOpacity, interactive: false }).addTo(this.#history);
+        const fillOpacity = 0.05 + (0.25 * centre.checkins) / user.checkins;
+        L.polygon(outline(centre), { className, fillOpacity, smoothFactor: 0, interactive: false }).addTo(this.#history);
       }
     }
-    const visits = user.visits.filter(located);
     for (const same of Map.groupBy(visits, (visit) => visit.poi_id).values()) {
-      L.circleMarker(same[0], { radius: 2 + 1.4 * Math.sqrt(same.length), className: "visit" })
+      L.circleMarker(same[0], { radius: 3 + 1.3 * Math.sqrt(same.length), className: "visit" })
         .bindTooltip(label(nameOf(same[0]), count(same.length, "recent visit")))
         .addTo(this.#history);
     }
@@ -71,34 +86,6 @@ export class CityMap {
       L.marker(visits[0], { icon: icon("last", 16), keyboard: false })
         .bindTooltip(label(nameOf(visits[0]), "Last visit"))
         .addTo(this.#history);
-    }
-  }
-
-  showPlaces(items, colourOf) {
-    this.#pins.forEach((pin) => pin.remove());
-    this.#pins.clear();
-    items.forEach((item, rank) => {
-      // The list offers the same by keyboard, so pins stay out of the tab order.
-      const pin = L.marker(item, {
-        icon: icon("pin", 26, String(rank + 1)),
-        zIndexOffset: 100 * (items.length - rank),
-        riseOnHover: true,
-        keyboard: false,
-      });
-      pin.bindTooltip(label(nameOf(item), item.categories.join(", ")), { direction: "top", offset: [0, -14] });
-      pin.on("mouseover", () => this.#on.point(item.poi_id));
-      pin.on("mouseout", () => this.#on.point(null));
-      pin.on("click", () => this.#on.choose(item.poi_id));
-      pin.addTo(this.#map).getElement().style.setProperty("--colour", colourOf(item));
-      this.#pins.set(item.poi_id, pin);
-    });
-  }
-
-  highlight(poiId) {
-    for (const [id, pin] of this.#pins) {
-      pin.getElement().classList.toggle("pointed", id === poiId);
-      if (id === poiId) pin.openTooltip();
-      else pin.closeTooltip();
     }
   }
 
@@ -115,7 +102,7 @@ export class CityMap {
     for (const point of context.filter(located)) {
       if (middle.distanceTo(point) < reach) bounds.extend(point);
     }
-    this.#map.fitBounds(bounds, { padding: [56, 56], maxZoom: 16, animate: false });
+    this.#map.fitBounds(bounds, { paddingTopLeft: [56, 48], paddingBottomRight: [48, 88], maxZoom: 16, animate: false });
   }
 
   shows(places) {

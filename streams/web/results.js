@@ -96,7 +96,7 @@ export class Results {
 
     const facts = [
       ...item.categories.slice(item.name === null ? 1 : 0),
-      ...(item.distance_km === undefined ? [] : [`${item.distance_km.toFixed(1)} km`]),
+      ...(item.distance_km === undefined ? [] : [`${item.distance_km.toFixed(2)} km`]),
       `relevance ${item.relevance.toFixed(2)}`,
     ];
     const row = element(

@@ -1,0 +1,1 @@
+"""A package, so that its tests share one deployment and it stops when they end."""
