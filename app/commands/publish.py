@@ -1,7 +1,6 @@
 """`flaneur publish`: a file or an export, to the topics."""
 
 import sys
-import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ import click
 from flaneur.batch.files.export import read_export
 from flaneur.batch.files.kinds import CHECKINS, PLACES, Kind
 from flaneur.batch.files.options import FileError, ReadOptions
-from flaneur.batch.files.reader import Batch, read_batches
+from flaneur.batch.files.reader import Batch, label, read_batches
 from flaneur.commands.options import settings_options
 from flaneur.commands.reading import MAX_SHOWN_ROWS, BadRows, printable, with_reading
 from flaneur.store.settings import Settings
@@ -55,16 +54,18 @@ def publish_path(
     kinds: Sequence[Kind] = (CHECKINS, PLACES),
 ) -> int:
     """Publishes a file or an export, says what was sent, and returns the number of records."""
+    from flaneur.commands.progress import step
     from flaneur.streams.publish import Publisher
 
     sent: Counter[str] = Counter()
-    with Publisher(settings) as publisher:
+    with step(printable(f"Publishing {label(path)}")) as report, Publisher(settings) as publisher:
+        topics = publisher.topics
         try:
-            for batch in _with_progress(_batches(path, reading, bad, kinds)):
-                topics = publisher.topics
+            for batch in _batches(path, reading, bad, kinds):
                 topic = topics.places if batch.kind is PLACES else topics.checkins
                 publisher.send(topic, batch.keys, batch.values)
                 sent[topic] += len(batch.values)
+                report(f"{sent.total():,} records", batch.progress)
         except FileError as error:
             if not sent.total():
                 raise
@@ -92,23 +93,3 @@ def _batches(
         for row in batch.bad:
             bad(row)
         yield batch
-
-
-def _with_progress(batches: Iterator[Batch]) -> Iterator[Batch]:
-    """Shows a bar on a terminal, and elsewhere a line every ten seconds."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    count, reported = 0, time.monotonic()
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("Publishing", total=None)
-        for batch in batches:
-            yield batch
-            count += len(batch.values)
-            text = f"Publishing: {count:,} records"
-            total = None if batch.progress is None else 1
-            progress.update(task, description=text, completed=batch.progress, total=total)
-            if not console.is_terminal and time.monotonic() > reported + 10:
-                reported = time.monotonic()
-                click.echo(text + (f", {batch.progress:.0%}" if total else ""), err=True)

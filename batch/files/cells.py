@@ -10,6 +10,8 @@ from uuid import UUID
 
 import orjson
 
+from flaneur.batch.files.options import FileError
+
 Faults = dict[int, str]
 
 MISSING = frozenset(["", "\\N", "NULL", "null", "None", "NA", "N/A", "n/a", "#N/A", "NaN", "nan"])
@@ -32,6 +34,8 @@ def convert(cells: Sequence[Any], read: Callable[[Any], Any], faults: Faults) ->
     for position, cell in enumerate(cells):
         try:
             values.append(read(cell))
+        except FileError:
+            raise
         except ValueError as error:
             faults[position] = str(error)
             values.append(None)
@@ -49,12 +53,20 @@ def convert_texts(cells: Sequence[Any], read: Callable[[Any], Any], faults: Faul
     return convert(cells, read, faults) if any(texts) else [None] * len(cells)
 
 
+def convert_typed(cells: Sequence[Any], read: Callable[[Any], Any], faults: Faults) -> list[Any]:
+    """Like `convert`, but text stays exactly as it is, since its format has a real null."""
+    if set(map(type, cells)) <= {str, type(None)}:
+        return list(cells)
+    return convert(cells, lambda cell: cell if isinstance(cell, str) else read(cell), faults)
+
+
 def convert_degrees(cells: Sequence[Any], read: Callable[[Any], Any], faults: Faults) -> list[Any]:
     """Like `convert`, but plain numbers cost no Python call."""
     try:
-        numbers = list(map(float, cells))
-        if math.isfinite(sum(numbers)) and "_" not in "".join(cells):
-            return numbers
+        if set(map(type, cells)) == {float} or "_" not in "".join(cells):
+            numbers = list(map(float, cells))
+            if math.isfinite(sum(numbers)):
+                return numbers
     except (TypeError, ValueError):
         pass
     return convert(cells, read, faults)
@@ -103,10 +115,9 @@ def categories(cell: Any, separator: str | None = None) -> Any:
     if cell.startswith(('["', "['", "[]")):
         try:
             # A data frame writes lists as Python does, but without commas if they were arrays.
-            names = orjson.loads(cell) if cell[1] == '"' else _python_list(cell)
+            return orjson.loads(cell) if cell[1] == '"' else _python_list(cell)
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             raise ValueError('is not a whole list, such as ["Bar", "Pub"]') from None
-        return names
     if separator:
         return [name.strip() for name in cell.split(separator) if name.strip()]
     return cell

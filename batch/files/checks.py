@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, date, datetime
 from functools import cache
 from typing import Any
 
@@ -23,20 +23,23 @@ def fault(model: type[Message], value: bytes) -> str | None:
 
 
 def surely_valid(kind: Kind, fields: Mapping[str, Sequence[Any]]) -> bool:
-    """Checks whole columns, at a third of the cost of `fault`. False only means "ask `fault`"."""
+    """Checks whole columns, at a fraction of the cost of `fault`. False only means "ask `fault`"."""
     if kind is not CHECKINS or any(None in fields.get(name, ()) for name in ("lat", "lon")):
         return False
     try:
         parsed = {name: _column(name).validate_python(values) for name, values in fields.items()}
-        moments: list[datetime] = parsed["timestamp"]
-        if len({moment.tzinfo is None for moment in moments}) != 1:
-            return False
-        # Every row has a position or none has, so rows differ only in how early or late they are.
-        first = {name: values[0] for name, values in parsed.items()}
-        extremes = [CheckIn(**first | {"timestamp": end(moments)}) for end in (min, max)]
+        first = CheckIn(**{name: values[0] for name, values in parsed.items()})
     except ValidationError:
         return False
-    return not any(objection(checkin, time.time()) for checkin in extremes)
+    # Every row has a position or none has, so the first speaks for all with unremarkable times.
+    moments: list[datetime] = parsed["timestamp"]
+    days = set(map(datetime.date, moments))
+    return (
+        objection(first, time.time()) is None
+        and (first.lat is not None or all(moment.tzinfo for moment in moments))
+        and date(1970, 1, 2) <= min(days)
+        and max(days) < datetime.now(UTC).date()
+    )
 
 
 @cache

@@ -56,8 +56,7 @@ def match(header: Sequence[str], kinds: Sequence[Kind], chosen: Mapping[str, str
         if twins > 1:
             raise FileError(f"two columns are named {header[position]!r}; rename one")
 
-    needed = [*kind.required, *(("lat", "lon") if positions.keys() & {"lat", "lon"} else ())]
-    if missing := [field for field in needed if field not in positions]:
+    if missing := [field for field in kind.required if field not in positions]:
         catalogue = PLACES in kinds[1:] and "poi_id" in recognise(header, PLACES, chosen)
         raise FileError(
             f"no column for {' or '.join(missing)} among {_listed(header)}; "
@@ -90,6 +89,13 @@ def check_chosen(chosen: Mapping[str, str], kind: Kind, header: Sequence[str]) -
             )
         if column and field not in positions:
             raise FileError(f"--column: there is no {column!r} among {_listed(header)}")
+
+
+def check_position(columns: Columns) -> None:
+    """Refuses a table with half a position, rather than each of its rows."""
+    if len(missing := {"lat", "lon"} - columns.positions.keys()) == 1:
+        [field] = missing
+        raise FileError(f"no column for {field}; name it with --column {field}=NAME")
 
 
 def _fits(header: Sequence[str], kind: Kind, chosen: Mapping[str, str]) -> bool:

@@ -121,7 +121,7 @@ def _regular(
     kept, kept_numbers = [], []
     for row, number in filled:
         if not named <= len(row) <= longest or "".join(row[width:]).strip():
-            bad.append(BadRow(number, f"has {len(row)} cells where {width} were expected"))
+            bad.append(BadRow(number, f"should have {width} cells but has {len(row)}"))
         elif row[named - 1].strip() != header[named - 1] or plain(row[0]) != plain(header[0]):
             kept.append((row + [""] * width)[:width])
             kept_numbers.append(number)

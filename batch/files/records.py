@@ -35,7 +35,7 @@ def read_json_lines(text: Iterator[list[str]]) -> Iterator[Chunk]:
         blocks = []
         for header, rows in shapes.items():
             numbers, *columns = zip(*rows, strict=True)
-            blocks.append(Block(header, columns, numbers, explicit_nulls=True))
+            blocks.append(Block(header, columns, numbers, typed=True, explicit_nulls=True))
         yield Chunk(blocks, bad)
         first_line += len(lines)
 
@@ -60,7 +60,7 @@ def read_parquet(source: Source) -> Iterator[Chunk]:
                         column = column.cast(pa.timestamp("us", column.type.tz), safe=False)
                     columns.append(column.to_pylist())
                 rows = range(first, first + batch.num_rows)
-                yield Chunk([Block(tuple(batch.schema.names), columns, rows)], [])
+                yield Chunk([Block(tuple(batch.schema.names), columns, rows, typed=True)], [])
                 first = rows.stop
         except (pa.ArrowException, OverflowError) as error:
             raise FileError(f"the Parquet data cannot be read ({error})") from error

@@ -9,7 +9,7 @@ import orjson
 
 from flaneur.batch.files import cells
 from flaneur.batch.files.checks import fault, surely_valid
-from flaneur.batch.files.columns import Columns, check_chosen, match
+from flaneur.batch.files.columns import Columns, check_chosen, check_position, match
 from flaneur.batch.files.kinds import CHECKINS, PLACES, Kind
 from flaneur.batch.files.options import BadRow, FileError, ReadOptions
 from flaneur.batch.files.source import Block, Chunk
@@ -79,6 +79,8 @@ class Encoder:
             check_chosen(self._options.columns, self.kind, everything)
             self.kind = match(everything, self._kinds, self._options.columns).kind
         check_chosen(self._options.columns, self.kind, everything)
+        if not blocks[0].explicit_nulls:
+            check_position(self._match(header))
         self._started = True
 
     def _take_forgets(self, block: Block) -> tuple[Rows | None, Block]:
@@ -89,7 +91,8 @@ class Encoder:
         for line, *row in zip(block.lines, *block.columns, strict=True):
             record = dict(zip(block.header, row, strict=True))
             if record["type"] == "forget":
-                user = cells.text(record.get("user_id"))
+                user = record.get("user_id")
+                user = str(user) if type(user) is int else user  # The record key is text.
                 forgets[line] = {"type": "forget", "user_id": user, "marker": record.get("marker")}
                 self._kinds = [CHECKINS]
             else:
@@ -139,7 +142,9 @@ class Encoder:
         if field == "category" and (separator := self._options.category_separator):
             return cells.convert(column, partial(cells.categories, separator=separator), faults)
         read = _READERS.get(field, cells.categories)
-        return (cells.convert_texts if field in _TEXTS else cells.convert)(column, read, faults)
+        if field not in _TEXTS:
+            return cells.convert(column, read, faults)
+        return (cells.convert_typed if block.typed else cells.convert_texts)(column, read, faults)
 
     def _all_timestamps(self, read: Callable[[], Iterator[Chunk]]) -> Iterator[tuple[int, Any]]:
         for block in (block for chunk in read() for block in chunk.blocks):

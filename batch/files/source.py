@@ -22,6 +22,8 @@ class Block(NamedTuple):
     header: tuple[str, ...]
     columns: Sequence[Sequence[Any]]
     lines: Sequence[int]
+    typed: bool = False
+    """Cells are values, not spellings of values."""
     explicit_nulls: bool = False
     """None is a value that the file spelt out, not an empty cell."""
 
