@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count, groupby
+from itertools import cycle, groupby
 from threading import Event
 
 import pytest
@@ -19,7 +19,8 @@ from flaneur.store.store import Store
 from tests.support.commands import eventually
 from tests.support.deployment import deployed
 
-WORLD = generate(4000)
+HISTORY, END = 3000, 1_750_000_000
+CHECKINS = generate(5000, end=END).checkins()
 DAY = 86_400
 RUINED_RETRAIN = """
 from flaneur.cli import main
@@ -37,7 +38,7 @@ main()
 @pytest.fixture(scope="module")
 def live(new_settings, tmp_path_factory):
     with deployed(new_settings(), tmp_path_factory.mktemp("retrain")) as deployment:
-        deployment.feed(WORLD.checkins())
+        deployment.feed(CHECKINS[:HISTORY])
         yield deployment
 
 
@@ -56,17 +57,14 @@ def test_traffic_sees_no_error_and_no_gap_through_a_retrain_and_a_rollback(live)
     stop, versions = Event(), []
 
     def traffic():
-        for n in count():
+        for n, checkin in enumerate(cycle(CHECKINS[HISTORY:])):
             if stop.is_set():
                 return n
-            user = f"walker-{n % 40}"
-            reply = live.client.recommend(user_id=user, lat=48.853, lon=2.349)
+            live.client.check_in(checkin | {"timestamp": END + n})
+            reply = live.client.recommend(user_id=checkin["user_id"], timestamp=END + n)
             assert len(reply.items) == 10
+            assert checkin["poi_id"] not in [item.poi_id for item in reply.items]
             versions.append(reply.model_version)
-            place = reply.items[0].poi_id
-            live.client.check_in(user_id=user, poi_id=place, timestamp=1_750_000_000 + n)
-            again = live.client.recommend(user_id=user, lat=48.853, lon=2.349)
-            assert place not in [item.poi_id for item in again.items]
             time.sleep(0.02)
 
     with ThreadPoolExecutor(1) as pool:
@@ -88,7 +86,7 @@ def test_traffic_sees_no_error_and_no_gap_through_a_retrain_and_a_rollback(live)
 
 def test_a_rollback_brings_back_the_old_answers_once_and_no_version_is_reused(live):
     def ranking(version):
-        reply = live.answer(version, user_id="u1", model="bpr", timestamp=1_750_000_000)
+        reply = live.answer(version, user_id="u1", model="bpr", timestamp=END)
         return [item.poi_id for item in reply.items]
 
     first = job.retrain(live.store).model_version
