@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LAYERS := models store streams batch
 
-.PHONY: install demo test lint
+.PHONY: install demo test faults lint
 
 install: .venv/installed
 
@@ -16,6 +16,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest
+
+faults: install
+	FAULT_CHECKINS=1000000 $(BIN)/pytest tests/faults -rP --show-capture=log
 
 # mypy and import-linter read the package as it is installed, so link the layers into that shape.
 lint: install

@@ -1,0 +1,69 @@
+"""The fault run's input, sent without keys, and its queries."""
+
+import random
+import threading
+from collections import deque
+from itertools import chain
+
+from confluent_kafka import Producer
+
+from flaneur.batch.generate import generate
+from flaneur.streams.topics import client_config, ensure_topics
+from tests.support.commands import PATIENCE
+from tests.support.topics import encoded
+
+BAD = [None, b"\xff\xfe", b'{"user_id": ', b'{"user_id": "u1", "poi_id": "p1"}']
+
+
+class Traffic:
+    """Sends bursts on demand, and a trickle of check-ins and queries all the time."""
+
+    def __init__(self, settings, size, seed):
+        self.world, self._random = generate(size, cities=3, seed=seed), random.Random(seed)
+        values = [value for batch in self.world.record_batches(50_000) for _, value in batch]
+        repeats = self._random.choices(values, k=size // 50)
+        bad = self._random.choices(BAD, k=size // 500)
+        self.expected = {"checkins": size, "duplicates": len(repeats), "rejected": len(bad)}
+        values += repeats + bad
+        self._random.shuffle(values)
+        self.asked = []
+        self._unsent, self._users = deque(values), size // 50
+        self._topics = ensure_topics(settings)
+        # Idempotent and patient, so that Kafka holds each record exactly once whatever happens.
+        config = {"enable.idempotence": True, "message.timeout.ms": 0}
+        config |= {"queue.buffering.max.messages": 0, "sticky.partitioning.linger.ms": 0}
+        self._producer = Producer(client_config(settings) | config)
+        self._done = threading.Event()
+        self._thread = threading.Thread(target=self._trickle, daemon=True)
+
+    def __enter__(self):
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self._done.set()
+        self._thread.join()
+
+    def __iter__(self):
+        return chain.from_iterable(self.world.batches(50_000))
+
+    def burst(self, count):
+        for _ in range(count):
+            try:
+                self._producer.produce(self._topics.checkins, self._unsent.popleft())
+            except IndexError:
+                return
+
+    def finish(self):
+        self.__exit__()
+        self.burst(len(self._unsent))
+        assert self._producer.flush(PATIENCE) == 0
+
+    def _trickle(self):
+        while not self._done.wait(0.05):
+            self.burst(2)
+            self.asked.append(f"q{len(self.asked)}")
+            user_id = f"u{self._random.randrange(self._users)}"
+            query = encoded({"request_id": self.asked[-1], "user_id": user_id})
+            self._producer.produce(self._topics.queries, query)
+            self._producer.poll(0)
