@@ -1,15 +1,18 @@
 """A copy of the engine: the snapshot, plus the journal's entries in order."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from flaneur.models.changes import Entry
 from flaneur.models.engine import Engine
 from flaneur.store import codec, snapshots
 from flaneur.store.errors import DeploymentError, DivergedError
+from flaneur.store.head import Head
 from flaneur.store.store import Store
 
 _PAGE_USERS = 500
+_LOAD_ATTEMPTS = 10
 
 
 class Reading(NamedTuple):
@@ -49,26 +52,17 @@ class Replica:
 
     def reload(self) -> None:
         """Start again from the stored snapshot."""
-        head = self.store.open()
-        while True:
-            key, settings = bytes.fromhex(head.erasure_key), self.store.settings.model
-            try:
-                if head.snapshot is None:
-                    self.engine = Engine(settings, key)
-                else:
-                    saved = codec.decode(snapshots.download(self.store, "snapshot", head.snapshot))
-                    self.engine = Engine.load(saved, settings, key)
-                self.position, self.lineage = head.base, head.lineage
+        for _ in range(_LOAD_ATTEMPTS):
+            # A newer snapshot, or a restore, can overtake the one being loaded.
+            with suppress(DivergedError):
+                head = self.store.open()
+                self.engine, self.position, self.lineage = self._load(head), head.base, head.lineage
                 self.read()
                 return
-            except DivergedError:
-                # A newer snapshot overtook this one. If none did, a key has been tampered with.
-                tried, head = head, self.store.open()
-                if (head.snapshot, head.base) == (tried.snapshot, tried.base):
-                    raise DeploymentError(
-                        f"the snapshot or journal of namespace {self.store.settings.namespace} "
-                        "is missing from Redis; restore a backup"
-                    ) from None
+        raise DeploymentError(
+            f"the snapshot or journal of namespace {self.store.settings.namespace} "
+            "is missing from Redis; restore a backup"
+        )
 
     def read(self, user_ids: Sequence[str] = (), archives_of: Sequence[str] = ()) -> Reading:
         """Catch up with the journal and read users, in one round trip unless far behind."""
@@ -118,6 +112,13 @@ class Replica:
     def note_places(self) -> None:
         """Store the number of places for `flaneur status`, which loads no engine."""
         self.store.run("note", self.position, self.lineage, self.engine.place_count)
+
+    def _load(self, head: Head) -> Engine:
+        key, settings = bytes.fromhex(head.erasure_key), self.store.settings.model
+        if head.snapshot is None:
+            return Engine(settings, key)
+        saved = codec.decode(snapshots.download(self.store, "snapshot", head.snapshot))
+        return Engine.load(saved, settings, key)
 
     def _follow(self, script: str, *arguments: str | int) -> Any:
         while True:

@@ -9,6 +9,8 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from flaneur.models.settings import ModelSettings
 
+_PRIVATE = ModelSettings.model_fields["private_categories"].default
+
 
 class Settings(BaseSettings, ModelSettings):
     """Where the servers are, how to reach them, and the engine's own settings."""
@@ -83,7 +85,7 @@ class Settings(BaseSettings, ModelSettings):
     log_format: Literal["auto", "text", "json"] = "auto"
     """auto writes text to a terminal and JSON lines elsewhere."""
 
-    private_categories: Annotated[tuple[str, ...], NoDecode] = ModelSettings().private_categories
+    private_categories: Annotated[tuple[str, ...], NoDecode] = _PRIVATE
     """Places in these categories stay out of answers and weights. Comma-separated, or JSON."""
 
     @field_validator("private_categories", mode="before")

@@ -158,7 +158,8 @@ class _Packer:
     """As redis-py's, less a pass in Python over each of a commit's thousands of arguments."""
 
     def pack(self, command: str, *arguments: Any) -> list[bytes]:
-        return [hiredis.pack_command((*command.split(), *arguments))]
+        words: Any = (*command.split(), *arguments)
+        return [hiredis.pack_command(words)]
 
 
 def _connect(settings: Settings) -> redis.Redis:

@@ -1,6 +1,6 @@
 """One topic's share of a fetch as a single run of records, cut into commits."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -39,7 +39,8 @@ class Batch:
     def commits(self, pieces: list[tuple[Work, int]], refusals: list[Refusal]) -> Iterator[Commit]:
         """One commit for each piece of work, or, with none, one that just moves the cursors."""
         done, before = 0, [part.start for part in self._parts]
-        for work, end in pieces or [(None, len(self.records))]:
+        steps: Sequence[tuple[Work | None, int]] = pieces or [(None, len(self.records))]
+        for work, end in steps:
             after = self._offsets_at(end)
             moves = [
                 self._move(part.partition, old, new)

@@ -54,7 +54,8 @@ class Desk:
             if ask.received < oldest:
                 cause = "; its check-in may not have been applied" if ask.query.after else ""
                 self._expire(ask, f"the query waited more than {self._timeout:g} s{cause}")
-        ready, waiting = [ask for ask in asks if ask.received >= oldest], []
+        ready = [ask for ask in asks if ask.received >= oldest]
+        waiting: list[Ask] = []
         try:
             if any(ask.query.after for ask in ready):
                 ready, waiting = _by_readiness(ready, replica.store.applied())

@@ -7,8 +7,16 @@ delivers aborted transactions. Here an event is a fetch, and the worker says wha
 import asyncio
 import logging
 import ssl
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from collections.abc import (
+    AsyncIterable,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Coroutine,
+    Mapping,
+    Sequence,
+)
+from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
 import aiokafka
 import faust
@@ -63,7 +71,7 @@ def create_app(
     role: str,
     topics: Sequence[str],
     most_records: int,
-    agent: Callable[[AsyncIterator[Fetch]], Awaitable[None]],
+    agent: Callable[[AsyncIterable[Fetch]], Awaitable[None]],
 ) -> "App":
     """An app in the group `<namespace>.<role>`. Call it on the loop that will run it."""
     app = App(
@@ -101,10 +109,10 @@ class App(faust.App):
     def _new_transport(self) -> Any:
         return _Transport(self.conf.broker_consumer, self)
 
-    async def crashed(self) -> BaseException | None:
-        """Wait until any of Faust's services fails."""
+    async def watch(self) -> NoReturn:
+        """Wait until any of Faust's services fails, and raise its error."""
         await self._crashed.wait()
-        return self.crash_reason
+        raise self.crash_reason or RuntimeError("Faust crashed")
 
 
 class _AsItIs(faust.Schema[Any, Any]):
@@ -251,7 +259,7 @@ class Consumer(stock.Consumer):
             await asyncio.sleep(0.01)
         if fetch.parts and self.is_current(fetch):
             at = TP(*fetch.parts[0].partition)
-            event = Message(*at, 0, 0.0, 0, None, None, fetch, None, tp=at)
+            event = Message(*at, 0, 0.0, 0, None, None, fetch, None, tp=at)  # type: ignore[arg-type]
             event.generation_id = self.app.consumer_generation_id
             yield at, event
 
@@ -271,7 +279,7 @@ class Consumer(stock.Consumer):
 
 
 class _Transport(stock.Transport):
-    Consumer = Consumer  # type: ignore[assignment]
+    Consumer = Consumer
 
 
 def _tls(settings: Settings) -> ssl.SSLContext | None:

@@ -25,6 +25,10 @@ def configure(settings: Settings) -> None:
     logging.basicConfig(handlers=[handler], level=logging.ERROR, force=True)
     logging.getLogger("flaneur").setLevel(settings.log_level.upper())
     logging.captureWarnings(True)
+    # A new broker takes a moment to elect a coordinator. The health check reports a longer wait.
+    logging.getLogger("aiokafka.consumer.group_coordinator").addFilter(
+        lambda record: "GroupCoordinatorNotAvailableError" not in record.getMessage()
+    )
 
 
 def _extras(record: logging.LogRecord) -> dict[str, Any]:

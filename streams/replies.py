@@ -60,7 +60,6 @@ class Replies:
     def _reply(self, received: float, to: int, done: Callable[[], None], reply: Reply) -> None:
         def report(error: KafkaError | None, _: object) -> None:
             if error is None:
-                self._metrics.count_reply(reply, received)
                 done()
             elif error.code() == KafkaError._UNKNOWN_PARTITION and to != _BY_KEY:
                 problem = f"reply_partition: {self._topic} has no partition {to}"
@@ -74,6 +73,7 @@ class Replies:
         request_id = reply.request_id or ""
         value = reply.__pydantic_serializer__.to_json(reply)
         self._outbox.send(self._topic, request_id.encode(), value, report, to)
+        self._metrics.count_reply(reply, received)
 
 
 def _route(query: bytes) -> int:

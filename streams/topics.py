@@ -14,7 +14,12 @@ from confluent_kafka import (
     TopicCollection,
     TopicPartition,
 )
-from confluent_kafka.admin import AdminClient, ConfigResource, OffsetSpec, ResourceType
+from confluent_kafka.admin import (  # type: ignore[attr-defined]
+    AdminClient,
+    ConfigResource,
+    OffsetSpec,
+    ResourceType,
+)
 from confluent_kafka.cimpl import NewTopic
 
 from flaneur.store.errors import DeploymentError, UnavailableError
@@ -86,7 +91,7 @@ class Admin:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._faults: dict[int, str] = {}
-        self._client = AdminClient(client_config(settings) | {"error_cb": self._note})
+        self._client = AdminClient(client_config(settings), error_cb=self._note)
 
     def ensure_topics(self) -> Topics:
         topics = Topics.of(self._settings)

@@ -7,10 +7,10 @@ One more does everything that touches the engine, so the engine needs no lock.
 import asyncio
 import gc
 import logging
+import os
 import signal
-import sys
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterable, Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, ClassVar, TypeVar
@@ -36,6 +36,7 @@ Result = TypeVar("Result")
 
 FOLLOW_SECONDS = 0.05
 REVIEW_SECONDS = 1.0
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
 class Worker(ABC):
@@ -49,7 +50,9 @@ class Worker(ABC):
     consumer: driver.Consumer
 
     def __init__(self, settings: Settings, routes: web.Application) -> None:
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # Until there is work to finish.
+        for signum in _STOP_SIGNALS:
+            # Until the worker has joined its group there is nothing to finish.
+            signal.signal(signum, lambda *_: os._exit(0))
         self.settings = settings
         self.store = Store(settings)
         self.store.check()
@@ -100,11 +103,6 @@ class Worker(ABC):
 
     def run(self) -> None:
         """Work until SIGTERM or SIGINT. Raises whatever made it stop otherwise."""
-        self.prepare(self.replica)
-        # A batch is thousands of short-lived objects, which the collector would walk many times.
-        gc.freeze()
-        gc.set_threshold(100_000)
-        self.checks.watch()
         uvloop.run(self._run())
         if self._failure:
             raise self._failure
@@ -166,8 +164,6 @@ class Worker(ABC):
             self._recorded |= changed
 
     async def _run(self) -> None:
-        for signum in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(signum, self._stop.set)
         app = driver.create_app(
             self.settings, self.role, self.inputs, self.most_records, self._agent
         )
@@ -175,6 +171,13 @@ class Worker(ABC):
         app.on_partitions_revoked.connect(self._on_revoked)
         app.on_partitions_assigned.connect(self._on_assigned)
         async with listening.serving(self._routes, self._socket):
+            await self.on_engine(self.prepare, self.replica)
+            # A batch is thousands of short-lived objects, which the collector would walk often.
+            gc.freeze()
+            gc.set_threshold(100_000)
+            self.checks.watch()
+            for signum in _STOP_SIGNALS:
+                asyncio.get_running_loop().add_signal_handler(signum, self._stop.set)
             self.spawn(self._repeat(self.follow, FOLLOW_SECONDS))
             self.spawn(self._consume(app))
             await self._stop.wait()
@@ -192,11 +195,11 @@ class Worker(ABC):
         try:
             await app.start()
             self.spawn(self._repeat(self._review, REVIEW_SECONDS))
-            raise await app.crashed()
+            await app.watch()
         except KafkaError as error:
             raise UnavailableError(f"Kafka at {self.settings.kafka}: {error}") from None
 
-    async def _agent(self, fetches: AsyncIterator[driver.Fetch]) -> None:
+    async def _agent(self, fetches: AsyncIterable[driver.Fetch]) -> None:
         try:
             async for fetch in fetches:
                 async with self._handling:
@@ -209,8 +212,13 @@ class Worker(ABC):
     async def _review(self) -> None:
         if self.consumer.joined:
             self.checks.passed("group")
-        await self.review()
-        await self.record_offsets()
+        try:
+            await self.review()
+        except UnavailableError:
+            await self.extents()  # So that the health check names the right server.
+            raise
+        if self.consumer.joined:  # A commit during a rebalance would start another.
+            await self.record_offsets()
         head, memory = await asyncio.to_thread(lambda: (self.store.head(), self.store.memory()))
         self.figures.show_store(head, memory)
 
@@ -223,8 +231,8 @@ class Worker(ABC):
         with suppress(UnavailableError):
             await self.record_offsets()
 
-    async def _on_assigned(self, _: object, assigned: set[Partition], **__: object) -> None:
-        names = sorted(f"{topic}:{partition}" for topic, partition in assigned)
+    async def _on_assigned(self, _app: object, /, *given: Any, **_: object) -> None:
+        names = sorted(f"{topic}:{partition}" for topic, partition in given[0])
         log.info("joined the group", extra={"role": self.role, "partitions": names})
 
     def _finished(self, task: asyncio.Task[None]) -> None:
