@@ -140,5 +140,5 @@ def test_a_redis_that_evicts_is_refused(own_store):
     own_store.check()
     with own_store.connection() as client:
         client.config_set("maxmemory-policy", "allkeys-lru")
-    with pytest.raises(DeploymentError, match="allkeys-lru.*noeviction"):
+    with pytest.raises(DeploymentError, match=r"allkeys-lru.*noeviction"):
         own_store.check()
