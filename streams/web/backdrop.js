@@ -49,12 +49,17 @@ export const Backdrop = L.GridLayer.extend({
 
     const scale = 2 ** z;
     const halo = Math.min(Math.max(scale / 520, 4), 120);
+    const reaches = (at, tileIndex) => Math.abs(at * scale - (tileIndex + 0.5) * size) < size / 2 + 2 * halo;
     const near = this.points
-      .map((point) => [point.x * scale - x * size, point.y * scale - y * size])
-      .filter((pixel) => pixel.every((value) => value > -halo && value < size + halo));
+      .filter((point) => reaches(point.x, x) && reaches(point.y, y))
+      .map((point) => [point.x * scale - x * size, point.y * scale - y * size]);
     const style = getComputedStyle(document.documentElement);
     const glow = softDisc(style.getPropertyValue("--land"), halo);
-    for (const [left, top] of near) pen.drawImage(glow, left - halo, top - halo, 2 * halo, 2 * halo);
+    // A crowd looks the same with a few halos as with thousands. Cells line up across tiles.
+    const cellOf = ([left, top]) => [left + x * size, top + y * size].map((at) => Math.floor((3 * at) / halo)).join();
+    for (const [[left, top]] of Map.groupBy(near, cellOf).values()) {
+      pen.drawImage(glow, left - halo, top - halo, 2 * halo, 2 * halo);
+    }
     const dot = Math.min(Math.max((z - 10.5) * 0.35, 0.6), 2.6);
     pen.fillStyle = style.getPropertyValue("--dot");
     for (const [left, top] of near) {

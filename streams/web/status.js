@@ -3,14 +3,14 @@
 import { $, ago, number } from "./dom.js";
 
 const WINDOW_MS = 5000;
-let samples = [];
+const samples = [];
 
 export function showStatus(status) {
   const now = performance.now();
-  samples = samples.filter((s) => now - s.time <= WINDOW_MS && s.checkins <= status.checkins);
+  while (samples.length > 1 && now - samples[0].time > WINDOW_MS) samples.shift();
   const [first] = samples;
   samples.push({ time: now, checkins: status.checkins });
-  const rate = first && ((status.checkins - first.checkins) * 1000) / (now - first.time);
+  const rate = first && (Math.max(status.checkins - first.checkins, 0) * 1000) / (now - first.time);
 
   $("checkins").textContent = number(status.checkins);
   $("throughput").textContent = first ? `${rate && rate < 10 ? rate.toFixed(1) : number(rate)}/s` : "–";

@@ -9,6 +9,7 @@ import warnings
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.commands import eventually
 from tests.support.site import Site
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
@@ -64,9 +65,10 @@ def figure(page, name):
 
 
 def test_a_user_is_shown_with_visits_centres_and_reasons_and_no_third_party(page, site):
-    visit(page, site, "u7")
+    with page.expect_response(lambda reply: '"beta":0.3' in (reply.request.post_data or "")) as got:
+        visit(page, site, "u7")
 
-    items = site.call("/recommend", {"user_id": "u7"})[1]["items"]
+    items = got.value.json()["items"]
     assert listed(page) == [item["name"] for item in items]
     assert page.locator("#places .reasons li").count() >= len(items)
     expect(page.locator("#headline")).to_have_text("For u7 in Paris (generated)")
@@ -78,7 +80,7 @@ def test_a_user_is_shown_with_visits_centres_and_reasons_and_no_third_party(page
     expect(page.locator("#model-age")).to_have_text("not yet retrained")
     drawn = """[...document.querySelectorAll('.backdrop canvas')].some(
         (tile) => tile.getContext('2d').getImageData(0, 0, 256, 256).data.some(Boolean))"""
-    assert page.evaluate(drawn)
+    eventually(lambda: page.evaluate(drawn), timeout=30)
     assert all(url.startswith(site.url) for url in page.requested)
 
 

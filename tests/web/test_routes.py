@@ -1,9 +1,16 @@
 """The routes of a real worker."""
 
+import json
+import re
+from pathlib import Path
+
 import pytest
 from openapi_schema_validator import validate as validate_body
 from openapi_spec_validator import validate as validate_document
 
+from flaneur.streams.http.bodies import STATUS
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "http.md").read_text(encoding="utf-8")
 PARIS = {"south": 48, "west": 2, "north": 49, "east": 3}
 
 
@@ -61,3 +68,11 @@ def test_metrics_are_prometheus_text(site):
     status, text = site.call("/metrics")
     assert status == 200
     assert "# TYPE flaneur_" in text
+
+
+def test_the_manuals_examples_and_error_codes_are_true(site):
+    status, reply = site.call("/recommend", json.loads(re.search("-d '(.+)'", MANUAL)[1]))
+    assert (status, reply["personalized"], len(reply["items"])) == (200, True, 3)
+    assert json.dumps(site.call("/recommend", {"k": 501})[1]) in MANUAL
+    for code, status in STATUS.items():
+        assert re.search(rf"^\|[^|]*{status}[^|]*\|[^|]*`{code}`", MANUAL, re.MULTILINE), code
