@@ -23,7 +23,7 @@ def fault(model: type[Message], value: bytes) -> str | None:
 
 
 def surely_valid(kind: Kind, fields: Mapping[str, Sequence[Any]]) -> bool:
-    """Checks whole columns, at a fraction of the cost of `fault`. False only means "ask `fault`"."""
+    """Checks whole columns, much faster than `fault`. False means only that it must decide."""
     if kind is not CHECKINS or any(None in fields.get(name, ()) for name in ("lat", "lon")):
         return False
     try:

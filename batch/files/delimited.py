@@ -15,10 +15,7 @@ DELIMITERS = ",;\t|"
 MAX_TITLE_LINES = 50
 
 _PUBLIC_HEADERS = {
-    "tsmc2014": (
-        *("user_id", "poi_id", "", "category", "lat", "lon"),
-        *("", "utc_timestamp"),
-    ),
+    "tsmc2014": ("user_id", "poi_id", "", "category", "lat", "lon", "", "utc_timestamp"),
     "snap": ("user_id", "utc_timestamp", "lat", "lon", "poi_id"),
 }
 
@@ -30,9 +27,12 @@ def read_delimited(
     lines = next(text, [])
     header, dialect, skipped = _layout(lines[:MAX_TITLE_LINES], kinds, options)
     lines, first_line = lines[skipped:], skipped + 1
+    widest = 0
     for following in chain(text, [[]]):
         rows, numbers, bad, used = _split(lines, first_line, dialect, more=bool(following))
-        yield _tabulate(header, rows, numbers, bad)
+        # A cell too many is a trailing delimiter if all the first rows have it, or else a shift.
+        widest = widest or min((len(row) for row in rows if any(row)), default=0)
+        yield _tabulate(header, rows, numbers, bad, max(widest, len(header)))
         lines, first_line = lines[used:] + following, first_line + used
 
 
@@ -40,9 +40,6 @@ def _layout(
     top: list[str], kinds: Sequence[Kind], options: ReadOptions
 ) -> tuple[tuple[str, ...], dict[str, Any], int]:
     """The header, the arguments for `csv.reader`, and the number of lines above the first row."""
-    if options.format in _PUBLIC_HEADERS:
-        header = tuple(FRIENDS.names) if FRIENDS in kinds else _PUBLIC_HEADERS[options.format]
-        return header, {"delimiter": "\t", "quoting": csv.QUOTE_NONE}, 0
     delimiters = "\t" if options.format == "tsv" else DELIMITERS
     candidates = [
         (tuple(cell.strip() for cell in row), dialect, number)
@@ -52,14 +49,19 @@ def _layout(
     ]
     if not any(any(row) for row, _, _ in candidates):
         raise FileError("the file is empty")
-    if options.header:
-        _, dialect, _ = min(candidates, key=lambda c: abs(len(c[0]) - len(options.header)))
-        return options.header, dialect, 0
 
     def recognised(row: Sequence[str]) -> int:
         return max(len(recognise(row, kind, options.columns)) for kind in kinds)
 
     best = max(candidates, key=lambda candidate: recognised(candidate[0]))
+    header = options.header
+    if options.format in _PUBLIC_HEADERS:
+        if recognised(best[0]) > 1:
+            raise FileError(f"line {best[2]} is a header, so leave out --format {options.format}")
+        header = tuple(FRIENDS.names) if FRIENDS in kinds else _PUBLIC_HEADERS[options.format]
+    if header:
+        _, dialect, _ = min(candidates, key=lambda candidate: abs(len(candidate[0]) - len(header)))
+        return header, dialect, 0
     if recognised(best[0]) == 0:
         raise FileError(
             "no row near the top has column names that Flaneur knows; map them with --column "
@@ -98,29 +100,35 @@ def _split(
 
 
 def _tabulate(
-    header: tuple[str, ...], rows: list[list[str]], numbers: Sequence[int], bad: list[BadRow]
+    header: tuple[str, ...],
+    rows: list[list[str]],
+    numbers: Sequence[int],
+    bad: list[BadRow],
+    widest: int,
 ) -> Chunk:
     width = len(header)
     columns = list(zip(*rows, strict=True)) if set(map(len, rows)) == {width} else []
     # A blank row or a repeated header shows in any one column.
-    if not columns or not {"", header[0]}.isdisjoint(columns[0]):
-        rows, numbers = _regular(header, rows, numbers, bad)
+    if not columns or not {"", header[0]}.isdisjoint(map(str.strip, columns[0])):
+        rows, numbers = _regular(header, rows, numbers, bad, widest)
         columns = list(zip(*rows, strict=True))
     return Chunk([Block(header, columns or [()] * width, numbers)], bad)
 
 
 def _regular(
-    header: tuple[str, ...], rows: list[list[str]], numbers: Sequence[int], bad: list[BadRow]
+    header: tuple[str, ...],
+    rows: list[list[str]],
+    numbers: Sequence[int],
+    bad: list[BadRow],
+    widest: int,
 ) -> tuple[list[list[str]], list[int]]:
     """Drops blank rows and repeated headers, and adds rows of the wrong width to `bad`."""
     width = len(header)
     named = max(i for i, name in enumerate(header, 1) if name or i == 1)
     filled = [(row, n) for row, n in zip(rows, numbers, strict=True) if "".join(row).strip()]
-    # An empty cell too many is a trailing delimiter if every row has it, and else a shifted row.
-    longest = max(width, min((len(row) for row, _ in filled), default=0))
     kept, kept_numbers = [], []
     for row, number in filled:
-        if not named <= len(row) <= longest or "".join(row[width:]).strip():
+        if not named <= len(row) <= widest or "".join(row[width:]).strip():
             bad.append(BadRow(number, f"should have {width} cells but has {len(row)}"))
         elif row[named - 1].strip() != header[named - 1] or plain(row[0]) != plain(header[0]):
             kept.append((row + [""] * width)[:width])

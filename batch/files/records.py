@@ -12,7 +12,7 @@ import orjson
 from flaneur.batch.files.options import BadRow, FileError
 from flaneur.batch.files.source import Block, Chunk, Source
 
-PARQUET_BATCH_ROWS = 8192
+PARQUET_BATCH_ROWS = 1024
 
 
 def read_json_lines(text: Iterator[list[str]]) -> Iterator[Chunk]:

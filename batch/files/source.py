@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple, cast
 
 from flaneur.batch.files.options import BadRow, FileError
 
-CHUNK_CHARACTERS = 512 * 1024
+CHUNK_CHARACTERS = 64 * 1024  # Larger chunks fall out of the processor's cache, and are slower.
 MAX_LINE_CHARACTERS = 1024 * 1024
 STANDARD_INPUT = "-"
 

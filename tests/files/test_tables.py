@@ -51,6 +51,7 @@ def test_a_file_saved_another_way_reads_the_same(read, content):
         ("\n\n", {}, "empty"),
         (ROW, {}, "--header or --format"),
         (CLEAN.encode("cp1252"), {}, "not UTF-8; .* --encoding"),
+        (CLEAN, {"format": "snap"}, "line 1 is a header"),
         (CLEAN, {"encoding": "morse"}, "not a text encoding"),
         (CLEAN.replace("user_id", "who"), {}, "--column user_id=NAME"),
         (CLEAN.replace("lon", "east"), {}, "--column lon=NAME"),
@@ -62,7 +63,7 @@ def test_a_file_saved_another_way_reads_the_same(read, content):
         (b"PK\x03\x04sheet", {}, "save the sheet as CSV"),
         ("x" * 2_000_000, {}, "line 1 is over"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_an_unreadable_file_names_the_cause(read, content, options, message):
     with pytest.raises(FileError, match=message):
@@ -133,6 +134,7 @@ def test_public_layouts(read):
     del expected["category"]
     row = "007\t2012-04-03T18:00:09+00:00\t40.5\t-74.25\tp1\n"
     assert read(row, format="snap") == ([expected], {})
+    assert read(row.replace("\t", ";"), format="snap") == ([expected], {})
     assert read("1\t2\n", [FRIENDS], format="snap")[0] == [{"user_id": "1", "friend_id": "2"}]
 
 
