@@ -40,7 +40,8 @@ class BaseClient:
         """
         given = settings.model_dump() if settings else {}
         chosen = {"kafka": kafka, "namespace": namespace}
-        self.settings = Settings(**given | {k: v for k, v in chosen.items() if v is not None})
+        given.update({name: value for name, value in chosen.items() if value is not None})
+        self.settings = Settings(**given)
         self._calls = Calls(self.settings, timeout, read_your_writes)
         self._topics = self._calls.link.topics
         self._close = weakref.finalize(self, self._calls.link.close)

@@ -87,7 +87,7 @@ def text(cell: Any) -> Any:
 def identifier(cell: Any) -> Any:
     if isinstance(cell, float | Decimal) and present(cell) is not None:
         # Data frames turn a column of integers into floats as soon as one is missing.
-        if not (abs(cell) < 2**53 or isinstance(cell, Decimal)) or cell != int(cell):
+        if (isinstance(cell, float) and abs(cell) >= 2**53) or cell != int(cell):
             raise ValueError("is a number with a fraction or lost digits; write ids as text")
         cell = int(cell)
     if isinstance(cell, str) and _ROUNDED.fullmatch(cell.strip()):

@@ -4,7 +4,6 @@ import csv
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
-from typing import Any
 
 from flaneur.batch.files.columns import plain, recognise
 from flaneur.batch.files.kinds import FRIENDS, Kind
@@ -14,6 +13,7 @@ from flaneur.batch.files.source import Block, Chunk
 DELIMITERS = ",;\t|"
 MAX_TITLE_LINES = 50
 
+_reader = partial(csv.reader, skipinitialspace=True)
 _PUBLIC_HEADERS = {
     "tsmc2014": ("user_id", "poi_id", "", "category", "lat", "lon", "", "utc_timestamp"),
     "snap": ("user_id", "utc_timestamp", "lat", "lon", "poi_id"),
@@ -25,11 +25,11 @@ def read_delimited(
 ) -> Iterator[Chunk]:
     """Yields every row that has as many cells as the header, and reports the others."""
     lines = next(text, [])
-    header, dialect, skipped = _layout(lines[:MAX_TITLE_LINES], kinds, options)
+    header, delimiter, skipped = _layout(lines[:MAX_TITLE_LINES], kinds, options)
     lines, first_line = lines[skipped:], skipped + 1
     widest = 0
     for following in chain(text, [[]]):
-        rows, numbers, bad, used = _split(lines, first_line, dialect, more=bool(following))
+        rows, numbers, bad, used = _split(lines, first_line, delimiter, more=bool(following))
         # A cell too many is a trailing delimiter if all the first rows have it, or else a shift.
         widest = widest or min((len(row) for row in rows if any(row)), default=0)
         yield _tabulate(header, rows, numbers, bad, max(widest, len(header)))
@@ -38,14 +38,14 @@ def read_delimited(
 
 def _layout(
     top: list[str], kinds: Sequence[Kind], options: ReadOptions
-) -> tuple[tuple[str, ...], dict[str, Any], int]:
-    """The header, the arguments for `csv.reader`, and the number of lines above the first row."""
+) -> tuple[tuple[str, ...], str, int]:
+    """The header, the delimiter, and the number of lines above the first row."""
     delimiters = "\t" if options.format == "tsv" else DELIMITERS
     candidates = [
-        (tuple(cell.strip() for cell in row), dialect, number)
+        (tuple(cell.strip() for cell in row), delimiter, number)
         for number, line in enumerate(top, 1)
-        for dialect in ({"delimiter": d, "skipinitialspace": True} for d in delimiters)
-        for row in csv.reader([line[: csv.field_size_limit()]], **dialect)
+        for delimiter in delimiters
+        for row in _reader([line[: csv.field_size_limit()]], delimiter=delimiter)
     ]
     if not any(any(row) for row, _, _ in candidates):
         raise FileError("the file is empty")
@@ -60,8 +60,10 @@ def _layout(
             raise FileError(f"line {best[2]} is a header, so leave out --format {options.format}")
         header = tuple(FRIENDS.names) if FRIENDS in kinds else _PUBLIC_HEADERS[options.format]
     if header:
-        _, dialect, _ = min(candidates, key=lambda candidate: abs(len(candidate[0]) - len(header)))
-        return header, dialect, 0
+        _, delimiter, _ = min(
+            candidates, key=lambda candidate: abs(len(candidate[0]) - len(header))
+        )
+        return header, delimiter, 0
     if recognised(best[0]) == 0:
         raise FileError(
             "no row near the top has column names that Flaneur knows; map them with --column "
@@ -71,10 +73,10 @@ def _layout(
 
 
 def _split(
-    lines: list[str], first_line: int, dialect: dict[str, Any], more: bool
+    lines: list[str], first_line: int, delimiter: str, more: bool
 ) -> tuple[list[list[str]], Sequence[int], list[BadRow], int]:
     """Rows, their line numbers, broken rows, and how many lines these took."""
-    parse = partial(csv.reader, strict=True, **dialect)
+    parse = partial(_reader, delimiter=delimiter, strict=True)
     try:
         rows = list(parse(lines))
         if len(rows) == len(lines):

@@ -61,7 +61,7 @@ def opened(path: str | Path) -> Iterator[Source]:
             size = Path(path).stat().st_size if not piped and Path(path).is_file() else None
             stream = io.BufferedReader(cast(io.RawIOBase, raw))
             if zipped := stream.peek().startswith(b"\x1f\x8b"):
-                stream = io.BufferedReader(gzip.GzipFile(fileobj=stream))
+                stream = io.BufferedReader(cast(io.RawIOBase, gzip.GzipFile(fileobj=stream)))
             yield Source(stream, stream.peek(), zipped, raw, size)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise FileError(f"the gzip data is damaged or cut short ({error})") from error
