@@ -15,6 +15,7 @@ demo: install
 	$(BIN)/flaneur demo
 
 test: install
+	$(BIN)/flaneur compile
 	$(BIN)/pytest
 
 faults: install

@@ -23,15 +23,14 @@ def export(
     """
     replica = Replica(store)
 
-    def at_the_end(messages: Callable[[], Iterator[Message]]) -> Iterator[Message]:
-        yield from messages()
+    # Generators, because the scan may reload the engine before these are read.
+    def places() -> Iterator[Message]:
+        yield from replica.engine.export_places()
 
-    return write_export(
-        folder,
-        _checkins(replica, folder, progress),
-        at_the_end(lambda: replica.engine.export_places()),
-        at_the_end(lambda: replica.engine.export_erasures()),
-    )
+    def erasures() -> Iterator[Message]:
+        yield from replica.engine.export_erasures()
+
+    return write_export(folder, _checkins(replica, folder, progress), places(), erasures())
 
 
 def _checkins(replica: Replica, folder: Path, progress: Callable[[int], None]) -> Iterator[Message]:

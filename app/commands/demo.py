@@ -32,7 +32,7 @@ def command(settings: Settings, reading: ReadOptions, file: str | None) -> None:
     """
     from flaneur.commands.publish import publish_path
 
-    source = printable(Path(file).name) if file else "a generated city"
+    source = {None: "a generated city", "-": "standard input"}.get(file) or printable(str(file))
     click.secho(f"Flaneur: check-ins from {source}, through Kafka and Redis\n", bold=True)
     bad = BadRows(file or "")
     exit_on_signals(128 + signal.SIGTERM)

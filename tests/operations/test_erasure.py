@@ -62,10 +62,11 @@ def unpacked(value):
     return bytes(cramjam.zstd.decompress(value)) if value[:4] == b"\x28\xb5\x2f\xfd" else value
 
 
-def restart_with_copy(redis, source, target):
+def restore_last_save(redis):
+    """As the runbook says."""
     redis.stop()
-    shutil.rmtree(target, ignore_errors=True)
-    shutil.copytree(source, target)
+    shutil.rmtree(redis.directory / "appendonlydir")
+    shutil.copy(redis.directory / "dump.rdb", redis.directory / "appendonly.aof")
     redis.start()
 
 
@@ -87,8 +88,8 @@ def test_erasure_holds_through_resending_rollback_retrain_and_restore(
         retrain(live.store)
         retrain(live.store)
         assert traces(live.store) == set(TRACES)
-        files, backup = own_redis.directory / "appendonlydir", tmp_path / "backup"
-        restart_with_copy(own_redis, files, backup)
+        with live.store.connection() as redis:
+            redis.save()
 
         assert f"Erased user {USER}" in live.flaneur.run("forget", USER).stdout
         assert traces(live.store) == set()
@@ -100,7 +101,7 @@ def test_erasure_holds_through_resending_rollback_retrain_and_restore(
         assert_erased()
         assert retrain(live.store).training["repaired"] == 0
         assert_erased()
-        restart_with_copy(own_redis, backup, files)
+        restore_last_save(own_redis)
         assert_erased()
 
         live.feed([{**OWN[0], "timestamp": time.time() + 1}])

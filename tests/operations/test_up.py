@@ -52,7 +52,7 @@ def test_up_revives_what_dies_keeps_its_data_and_leaves_nothing_running(flaneur,
     stack.wait_for("the next retrain is due")
     for child in descendants(stack):
         if child.cmdline()[-1] == "ingest" or child.name() == "redis-server":
-            child.kill()
+            child.terminate()
     stack.wait_for("restarting it", times=2)
     with Client(flaneur.settings, timeout=PATIENCE) as client:
         client.check_in(user_id="u", poi_id="p", lat=48.85, lon=2.35)
