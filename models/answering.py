@@ -2,21 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from flaneur.models import clock, gazetteer, reasons, slate
+from flaneur.models import clock, gazetteer, slate
 from flaneur.models import history as h
 from flaneur.models.appraisal import appraise
-from flaneur.models.counts import part_of
-from flaneur.models.facts import CATEGORY, NAME
 from flaneur.models.geo import E7, KM_PER_E7
 from flaneur.models.index import Index
-from flaneur.models.jit import Array
+from flaneur.models.jit import Array, Direct
 from flaneur.models.messages import Query, QueryError, Recommendation
 from flaneur.models.network import Network
 from flaneur.models.ranking import rank
+from flaneur.models.reply import items_for, trusted
 from flaneur.models.slate import GIVEN, GUESSED, REMEMBERED, Ask, Filters
 from flaneur.models.world import World
 
@@ -28,6 +26,7 @@ _MODELS = {
     "bprlr1": (slate.BPRLR1, "uniform"),
     "bprlr2": (slate.BPR, "nearby"),
 }
+_rank = Direct(rank)
 _NOTHING = np.zeros(0, np.int32)
 _NO_FILTERS = Filters(_NOTHING, _NOTHING, _NOTHING)
 _NO_FENCE = (0, 0, 360 * E7, 360 * E7)
@@ -46,9 +45,11 @@ class Answerer:
         ask = self.ask(query, record, now)
         ask = ask._replace(exhaustive=True) if exhaustive else ask
         count, score, coverage, diversity = self.rank(ask, record, self._filters(query))
-        return Recommendation.__pydantic_validator__.validate_python(
+        return trusted(
+            Recommendation,
             {
                 "request_id": query.request_id,
+                "status": "ok",
                 "user_id": query.user_id,
                 "city": self.world.places.cities.name(ask.city) if ask.city else None,
                 "model_version": self.world.generation.version,
@@ -58,8 +59,8 @@ class Answerer:
                 "score": score,
                 "coverage": coverage,
                 "diversity": diversity,
-                "items": self._items(ask, count),
-            }
+                "items": items_for(self.world.places, ask, self.slate.picks[:count]),
+            },
         )
 
     def ask(self, query: Query, record: bytes | None, now: float, named: int = 0) -> Ask:
@@ -110,11 +111,9 @@ class Answerer:
             self.portrait, self.slate = slate.new_portrait(size), slate.new_slate(size, categories)
         generation = world.generation
         network = network or (generation.returning if ask.include_visited else generation.discovery)
-        return rank(
-            *(ask, np.frombuffer(record or h.BLANK, np.int32), filters, places.rows, places.counts),
-            *(world.traces, world.factors, world.index.forest, network, world.desk),
-            *(self.portrait, self.slate),
-        )
+        words = np.frombuffer(record or h.BLANK, np.int32)
+        shared = (places.rows, places.counts, world.traces, world.factors, world.index.forest)
+        return _rank(ask, words, filters, *shared, network, world.desk, self.portrait, self.slate)
 
     def appraise(self, ask: Ask, places: Sequence[int]) -> tuple[float, float]:
         """The coverage and diversity of any list, as a reply to this query would state them."""
@@ -155,37 +154,6 @@ class Answerer:
         drop = places.categories.known(query.exclude_categories or ())
         excluded = places.facts.find(query.exclude_poi_ids or ())
         return Filters(np.array(keep, np.int32), np.array(drop, np.int32), excluded[excluded >= 0])
-
-    def _items(self, ask: Ask, count: int) -> list[dict[str, Any]]:
-        places, items = self.world.places, []
-        poi_ids, fields, names_in = places.facts.poi_ids, places.fields, places.categories.names_in
-        part_of_week, seen = part_of.py_func(ask.local), set()  # type: ignore[attr-defined]
-        for place, first, second, lat, lon, km, relevance, gain in self.slate.picks[
-            :count
-        ].tolist():
-            categories = names_in(fields[place, CATEGORY])
-            main = categories[0] if categories else ""
-            km = km if ask.anchor == GIVEN else None
-            why = [reasons.wording(first, km, main, part_of_week)] if first else []
-            if second and (more := reasons.wording(second, km, main, part_of_week)) != why[0]:
-                why.append(more)
-            if main not in seen and ask.beta * gain > 0.1 * (1 - ask.beta) * relevance:
-                why.append(f"adds {main}")
-            seen.add(main)
-            items.append(
-                {
-                    "poi_id": poi_ids[place],
-                    "name": fields[place, NAME],
-                    "lat": lat / E7,
-                    "lon": lon / E7,
-                    "categories": categories,
-                    "distance_km": km,
-                    "relevance": relevance,
-                    "coverage_gain": gain,
-                    "reasons": why,
-                }
-            )
-        return items
 
 
 def _box_around(lat: int, lon: int, km: float) -> tuple[int, int, int, int]:

@@ -12,8 +12,8 @@ from flaneur.models.traces import tag_of, trail_of
 
 PEERS, PEERS_NOW, COMPANY, COMPANY_NOW, ONWARD, INWARD, RELATED, WITNESSES = range(ECHO_WIDTH)
 """The columns of `Portrait.echoes`. `WITNESSES` counts the peers behind a place."""
-MOST_PEERS = 48
-RELATED_SPOTS = 16
+MOST_PEERS = 24
+RELATED_SPOTS = 6
 
 
 @part
@@ -51,6 +51,13 @@ def listen(ask: Ask, record: Array, places: Array, traces: Traces, portrait: Por
                 if not link:
                     break
                 portrait.echoes[_row(portrait, link - 1), column] += weight
+
+
+@inline
+def loudness(echo: Array) -> float:
+    """A rough measure of whether an echo alone makes its place worth scoring."""
+    now = 20 * echo[PEERS_NOW] + 10 * echo[COMPANY_NOW]
+    return now + echo[PEERS] + echo[ONWARD] + echo[INWARD] + (echo[COMPANY] + echo[RELATED]) / 2
 
 
 @inline

@@ -1,7 +1,7 @@
 """A spatial index that finds the places that are best by popularity and distance together.
 
 It is a forest of quadtrees: tree 0 holds every place that may be shown, and tree c those of
-category c. A node keeps the most visited places of its square and passes the rest down, so a search
+category c. A node keeps the most popular places of its square and passes the rest down, so a search
 meets popular places first and opens only the squares that could hold something better.
 """
 
@@ -11,76 +11,100 @@ import numpy as np
 
 from flaneur.models.geo import E7
 from flaneur.models.jit import Array, inline, lean, part
+from flaneur.models.lanes import LANES
+from flaneur.models.messages import MAX_CATEGORIES
 from flaneur.models.numerics import f32, log
 from flaneur.models.places import Places
-from flaneur.models.state import with_room
+from flaneur.models.state import Counts, with_room
+from flaneur.models.traces import HABIT
 
-SEATS = 16
-PLACE, LAT, LON, WEIGHT, LINKS = range(5)
-"""A node is five rows of `SEATS` words. The last row holds what follows."""
-CHILD, HEAVIEST = 0, 4
-"""For each quadrant: its node, and a bound on the weights from there down."""
-MID_LAT, MID_LON, HALF, SIZE = range(8, 12)
+ITEM, LAT, LON, WEIGHT, GENRE, RHYTHM = range(6)
+"""A node is these rows of `LANES` words, so that a search weighs all its columns at once."""
+SEATS = LANES - 4
+"""Columns that hold places. The last four hold its quadrants: the node negated, the square's
+middle, and a bound on the weights from there down."""
 WEIGHT_SCALE = 256
-"""A weight is ln(1 + visitors) in these units."""
-_FILED = np.dtype([("lat", "<i4"), ("lon", "<i4"), ("profile", "<i4"), ("weight", "<i4")])
-_MOST_NEW_NODES = 17  # one for each tree that a place can be in
+SMALLEST = 128
+"""Squares stop shrinking at a metre or so. Places that share a spot then go by their number."""
+
+_ROWS = 6
+_SQUARE = np.dtype([(name, "<i4") for name in ("lat", "lon", "half", "seated")])
+_PROFILE = _ROWS
 
 
 class Forest(NamedTuple):
     nodes: Array
+    squares: Array  # [node]: its middle, half its side, and how many places it seats
     roots: Array
-    filed: Array  # [place]: as the trees hold it, with 1 added to the weight, or zeros
+    filed: Array  # [place]: its column, with weight 0 if no tree holds it, and then its profile
     used: Array  # how many nodes are taken; node 0 stands for none
+
+
+@inline
+def weight_of(habit: float, seen: int) -> int:
+    """ln of a place's `habit`, faded back to the epoch so that places can be compared for good."""
+    return max(int((log(max(habit, 1e-3)) + seen / HABIT) * WEIGHT_SCALE), 1)
+
+
+@inline
+def _rhythm_of(hours: Array, checkins: int) -> int:
+    """Four bits for each three hours of the day: five times the root of its share against even."""
+    rhythm = 0
+    for span in range(8):
+        count = 0
+        for hour in range(3 * span, 3 * span + 3):
+            count += hours[hour] + hours[24 + hour]
+        share = f32(8 * count + 4) / f32(checkins + 4)
+        rhythm |= min(int(f32(5) * np.sqrt(share) + f32(0.5)), 15) << 4 * span
+    return rhythm
 
 
 class Index:
     """The forest, kept in step with the place table."""
 
     def __init__(self, places: Places) -> None:
-        nodes = np.zeros((len(places) // 2 + 64, 5, SEATS), np.int32)
-        self.forest = Forest(
-            nodes, np.zeros(1, np.int32), np.zeros(1, _FILED), np.ones(1, np.int64)
-        )
-        self.update(places, np.argsort(-places.rows["visitors"][: len(places)]))
+        nodes, roots = np.zeros((1, _ROWS, LANES), np.int32), np.zeros(1, np.int32)
+        squares, filed = np.zeros(1, _SQUARE), np.zeros((1, _ROWS + 1), np.int32)
+        self.forest = Forest(nodes, squares, roots, filed, np.ones(1, np.int64))
+        self._column = np.zeros(_ROWS, np.int32)
+        self.update(places, np.argsort(places.rows["city"][: len(places)]))
 
     def update(self, places: Places, changed: Array) -> None:
-        nodes, roots, filed, used = self.forest
+        nodes, squares, roots, filed, used = self.forest
         roots = with_room(roots, len(places.categories.numbers))
         filed, changed = with_room(filed, len(places)), changed.astype(np.int32)
         while True:
-            self.forest = Forest(with_room(nodes, used[0] + _MOST_NEW_NODES), roots, filed, used)
-            counts = places.counts
-            done = _refile(self.forest, places.rows, counts.profiles, counts.shelves, changed)
+            needed = used[0] + 2 * (1 + MAX_CATEGORIES) + len(changed) // 8
+            nodes, squares = with_room(nodes, needed), with_room(squares, needed)
+            self.forest = Forest(nodes, squares, roots, filed, used)
+            done = _refile(self.forest, places.rows, places.counts, changed, self._column)
             if done == len(changed):
                 return
-            nodes, changed = self.forest.nodes, changed[done:]
+            changed = changed[done:]
 
 
 @lean
-def _refile(forest: Forest, places: Array, profiles: Array, shelves: Array, changed: Array) -> int:
+def _refile(forest: Forest, places: Array, counts: Counts, changed: Array, column: Array) -> int:
     """Refile places until nodes run short, and return how many were done."""
     for done, place in enumerate(changed):
-        if forest.used[0] + _MOST_NEW_NODES > len(forest.nodes):
+        if forest.used[0] + 1 + MAX_CATEGORIES > len(forest.nodes):
             return done
-        was, row = forest.filed[place], places[place]
-        weight = 1 + int(log(f32(1 + row.visitors)) * f32(WEIGHT_SCALE))
-        weight = weight if row.visitors >= row.quorum else 0
-        if (was.lat, was.lon, was.profile) == (
-            row.lat,
-            row.lon,
-            row.profile,
-        ) and was.weight == weight:
-            continue
-        for i in range(profiles[was.profile, 0] + 1 if was.weight else 0):
-            tree = shelves[profiles[was.profile, i]].category if i else 0
-            _remove(forest.nodes, forest.roots[tree], place, was.lat, was.lon)
-        was.lat, was.lon, was.profile, was.weight = row.lat, row.lon, row.profile, weight
-        for i in range(profiles[row.profile, 0] + 1 if weight else 0):
-            tree = shelves[profiles[row.profile, i]].category if i else 0
+        filed, row = forest.filed[place], places[place]
+        profile = counts.profiles[filed[_PROFILE]]
+        for i in range(profile[0] + 1 if filed[WEIGHT] else 0):
+            _remove(forest, forest.roots[counts.shelves[profile[i]].category if i else 0], filed)
+
+        filed[ITEM], filed[LAT], filed[LON], filed[GENRE] = place, row.lat, row.lon, row.genre
+        filed[WEIGHT] = weight_of(row.habit, row.seen) if row.visitors >= row.quorum else 0
+        filed[RHYTHM], filed[_PROFILE] = _rhythm_of(counts.hours[place], row.checkins), row.profile
+        profile = counts.profiles[row.profile]
+        for i in range(profile[0] + 1 if filed[WEIGHT] else 0):
+            tree = counts.shelves[profile[i]].category if i else 0
             if not forest.roots[tree]:
                 forest.roots[tree] = _new_node(forest, 0, 0, 180 * E7)
-            _insert(forest, forest.roots[tree], place, row.lat, row.lon, np.int32(weight - 1))
+            for word in range(_ROWS):
+                column[word] = filed[word]
+            _insert(forest, forest.roots[tree], column)
     return len(changed)
 
 
@@ -88,63 +112,64 @@ def _refile(forest: Forest, places: Array, profiles: Array, shelves: Array, chan
 def _new_node(forest: Forest, lat: int, lon: int, half: int) -> int:
     node = forest.used[0]
     forest.used[0] += 1
-    links = forest.nodes[node, LINKS]
-    links[MID_LAT], links[MID_LON], links[HALF] = lat, lon, half
+    forest.squares[node].lat, forest.squares[node].lon, forest.squares[node].half = lat, lon, half
     return node
 
 
 @inline
-def _quadrant(links: Array, place: int, lat: int, lon: int) -> int:
-    """Squares stop shrinking at a metre or so, and places that share a spot go by their number."""
-    if links[HALF] < 128:
-        return place >> (128 - links[HALF]) % 16 * 2 & 3
-    return 2 * int(lat >= links[MID_LAT]) + int(lon >= links[MID_LON])
+def _quadrant(squares: Array, node: int, column: Array) -> int:
+    square = squares[node]
+    if square.half < SMALLEST:
+        return column[ITEM] >> (SMALLEST - square.half) % 16 * 2 & 3
+    return 2 * int(column[LAT] >= square.lat) + int(column[LON] >= square.lon)
 
 
 @inline
-def square_of(links: Array, quadrant: int) -> tuple[int, int, int]:
-    """The middle and half side of a quadrant."""
-    if links[HALF] < 128:
-        return np.int64(links[MID_LAT]), np.int64(links[MID_LON]), links[HALF] - 1
-    half = (links[HALF] + 1) // 2
-    north, east = (half if quadrant & 2 else -half), (half if quadrant & 1 else -half)
-    return links[MID_LAT] + north, links[MID_LON] + east, half
+def _branch(forest: Forest, node: int, quadrant: int) -> None:
+    square, columns, column = forest.squares[node], forest.nodes[node], SEATS + quadrant
+    half = (square.half + 1) // 2 if square.half >= SMALLEST else square.half - 1
+    step = half if square.half >= SMALLEST else 0
+    columns[LAT, column] = lat = square.lat + (step if quadrant & 2 else -step)
+    columns[LON, column] = lon = square.lon + (step if quadrant & 1 else -step)
+    columns[ITEM, column] = -_new_node(forest, lat, lon, half)
 
 
 @part
-def _insert(forest: Forest, node: int, place: int, lat: int, lon: int, weight: int) -> None:
-    nodes = forest.nodes
+def _insert(forest: Forest, node: int, column: Array) -> None:
+    """Seat a place. In a full node it unseats a lighter one, which goes on down in its stead."""
     while True:
-        links = nodes[node, LINKS]
-        seat = links[SIZE]
+        columns, square = forest.nodes[node], forest.squares[node]
+        seat, lightest = square.seated, column[WEIGHT]
         if seat == SEATS:
+            for other in range(SEATS):
+                lightest = min(lightest, columns[WEIGHT, other])
+        if lightest < column[WEIGHT]:
             seat = 0
-            for other in range(1, SEATS):
-                seat = other if nodes[node, WEIGHT, other] < nodes[node, WEIGHT, seat] else seat
-        if links[SIZE] < SEATS or weight > nodes[node, WEIGHT, seat]:
-            place, nodes[node, PLACE, seat] = nodes[node, PLACE, seat], place
-            lat, nodes[node, LAT, seat] = nodes[node, LAT, seat], lat
-            lon, nodes[node, LON, seat] = nodes[node, LON, seat], lon
-            weight, nodes[node, WEIGHT, seat] = nodes[node, WEIGHT, seat], weight
-        if links[SIZE] < SEATS:
-            links[SIZE] += 1
+            while columns[WEIGHT, seat] != lightest:
+                seat += 1
+        for row in range(_ROWS if seat < SEATS else 0):
+            column[row], columns[row, seat] = columns[row, seat], column[row]
+        if square.seated < SEATS:
+            square.seated += 1
             return
-        quadrant = _quadrant(links, place, lat, lon)
-        if not links[CHILD + quadrant]:
-            mid_lat, mid_lon, half = square_of(links, quadrant)
-            links[CHILD + quadrant] = _new_node(forest, mid_lat, mid_lon, half)
-        links[HEAVIEST + quadrant] = max(links[HEAVIEST + quadrant], weight)
-        node = links[CHILD + quadrant]
+        below = SEATS + _quadrant(forest.squares, node, column)
+        if not columns[ITEM, below]:
+            _branch(forest, node, below - SEATS)
+        columns[WEIGHT, below] = max(columns[WEIGHT, below], column[WEIGHT])
+        node = -columns[ITEM, below]
 
 
 @part
-def _remove(nodes: Array, node: int, place: int, lat: int, lon: int) -> None:
+def _remove(forest: Forest, node: int, column: Array) -> None:
     while node:
-        links = nodes[node, LINKS]
-        for seat in range(links[SIZE]):
-            if nodes[node, PLACE, seat] == place:
-                links[SIZE] -= 1
-                for row in range(LINKS):
-                    nodes[node, row, seat] = nodes[node, row, links[SIZE]]
-                return
-        node = links[CHILD + _quadrant(links, place, lat, lon)]
+        columns, square, found = forest.nodes[node], forest.squares[node], -1
+        for seat in range(SEATS):
+            found = max(
+                found, seat if columns[ITEM, seat] == column[ITEM] and seat < square.seated else -1
+            )
+        if found >= 0:
+            square.seated -= 1
+            for row in range(_ROWS):
+                columns[row, found] = columns[row, square.seated]
+            return
+        node = -columns[ITEM, SEATS + _quadrant(forest.squares, node, column)]

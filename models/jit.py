@@ -45,6 +45,22 @@ def inline(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
+class Direct:
+    """Calls a kernel that is always given the same types, without checking them each time.
+
+    For a kernel that takes dozens of arrays, the check costs more than the call.
+    """
+
+    def __init__(self, compiled: Any) -> None:
+        self._kernel = compiled
+        self._entry: Any = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._entry is None:
+            self._entry = self._kernel.compile(tuple(map(numba.typeof, arguments)))
+        return self._entry(*arguments)
+
+
 def _cached(function: Function, **options: bool) -> Function:
     # numba would notice a change to the kernel's own file only, and run stale copies of helpers
     # from other files. A folder per version of all the sources it can reach prevents that.

@@ -9,10 +9,12 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 32
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_VECTOR = ir.VectorType(_FLOAT, LANES)
 _FAST = ("contract", "arcp", "afn", "nsz")
 
 
@@ -52,39 +54,68 @@ def _store(_context: Any, rows: Any, row: Any, value: Any) -> Any:
     return types.void(rows, types.int64, _lanes), emit
 
 
+def _everywhere(builder: Any, value: Any) -> Any:
+    if value.type == _VECTOR:
+        return value
+    first = builder.insert_element(_VECTOR(ir.Undefined), value, _INT(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT, LANES)(None))
+
+
 def _spread(_context: Any, value: Any) -> Any:
     """One number in every lane."""
-
-    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(_VECTOR(ir.Undefined), arguments[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-
-    return _lanes(types.float32), emit
+    return _lanes(types.float32), lambda _c, builder, _s, given: _everywhere(builder, given[0])
 
 
 def _lanewise(instruction: Any) -> Any:
+    """An operation on two values, either of which may be a plain number."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return instruction(builder, *(_everywhere(builder, each) for each in arguments))
+
     def typed(_context: Any, left: Any, right: Any) -> Any:
-        def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-            return instruction(builder, *arguments)
+        return _lanes(
+            *(_lanes if each == _lanes else types.float32 for each in (left, right))
+        ), emit
 
-        return _lanes(_lanes, _lanes), emit
-
-    return intrinsic(typed)
+    return typed
 
 
 def _arithmetic(symbol: Any, name: str) -> None:
-    operation = _lanewise(lambda builder, a, b: getattr(builder, name)(a, b, flags=_FAST))
+    typed = _lanewise(lambda builder, a, b: getattr(builder, name)(a, b, flags=_FAST))
 
-    @overload(symbol, jit_options={"forceinline": True})
-    def _(left, right):  # type: ignore[no-untyped-def]
-        return (lambda left, right: operation(left, right)) if left == right == _lanes else None
+    def result(context: Any) -> Any:
+        return lambda left, right: (
+            typed(context, left, right)[0] if _lanes in (left, right) else None
+        )
+
+    type_callable(symbol)(result)
+    for operands in ((_Lanes, _Lanes), (_Lanes, types.Float), (types.Float, _Lanes)):
+        lower_builtin(symbol, *operands)(typed(None, _lanes, _lanes)[1])
+
+
+def _total(_context: Any, value: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(_FLOAT, [_FLOAT, _VECTOR])
+        name = f"llvm.vector.reduce.fadd.v{LANES}f32"
+        function = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(function, [_FLOAT(0), arguments[0]], fastmath=("reassoc",))
+
+    return types.float32(_lanes), emit
+
+
+def _pick(order: str) -> Any:
+    return intrinsic(
+        _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(order, a, b), b, a))
+    )
 
 
 load: Any = intrinsic(_load)
 store: Any = intrinsic(_store)
 spread: Any = intrinsic(_spread)
-larger = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), b, a))
-smaller = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), b, a))
+total: Any = intrinsic(_total)
+larger, smaller = _pick("<"), _pick(">")
 _arithmetic(operator.add, "fadd")
 _arithmetic(operator.sub, "fsub")
 _arithmetic(operator.mul, "fmul")

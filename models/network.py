@@ -88,15 +88,15 @@ def score_tile(network: Network, weights: Array, tile: Array, scores: Array, row
     hidden = network.hidden
     signals = len(hidden)
     bias, out = weights[signals:], weights[signals + UNITS :]
-    total = zero = spread(0)
+    score = zero = spread(0)
     for s in range(signals):
-        total = total + load(tile, s) * spread(weights[s])
+        score = score + load(tile, s) * spread(weights[s])
     for j in range(0, UNITS, 4):
         a, b, c, d = spread(bias[j]), spread(bias[j + 1]), spread(bias[j + 2]), spread(bias[j + 3])
         for s in range(signals):
             x = load(tile, s)
             a, b = a + x * spread(hidden[s, j]), b + x * spread(hidden[s, j + 1])
             c, d = c + x * spread(hidden[s, j + 2]), d + x * spread(hidden[s, j + 3])
-        total = total + larger(a, zero) * spread(out[j]) + larger(b, zero) * spread(out[j + 1])
-        total = total + larger(c, zero) * spread(out[j + 2]) + larger(d, zero) * spread(out[j + 3])
-    store(scores, row, total)
+        score = score + larger(a, zero) * spread(out[j]) + larger(b, zero) * spread(out[j + 1])
+        score = score + larger(c, zero) * spread(out[j + 2]) + larger(d, zero) * spread(out[j + 3])
+    store(scores, row, score)

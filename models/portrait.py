@@ -1,28 +1,24 @@
 """What a user's record says about them at the moment of a query."""
 
-import math
 
 import numpy as np
 
 from flaneur.models import history as h
-from flaneur.models.counts import hour_of
-from flaneur.models.geo import NOWHERE, east_km, east_scale, north_km, squared_km
+from flaneur.models.counts import busy_slot, hour_of
+from flaneur.models.geo import NOWHERE, east_km, east_scale, north_km
 from flaneur.models.history import Desk
 from flaneur.models.jit import Array, inline, part
-from flaneur.models.numerics import exp, f32, log
-from flaneur.models.signal_names import Context
-from flaneur.models.slate import GIVEN, GUESSED, SPOTS, Ask, Portrait
-from flaneur.models.state import DAY, HOUR, Counts, Traces
-from flaneur.models.traces import ONWARD
+from flaneur.models.numerics import f32
+from flaneur.models.slate import GENRE_SIGNALS, GUESSED, SPOTS, Ask, Portrait
+from flaneur.models.state import DAY, GENRES, HOUR, HOURS, Counts, Traces
 
-TRIED, LATELY, HOURLY, JUST_HAD = range(4)
-"""The columns of `Portrait.tastes`."""
+TIMELY, SHARE, FOLLOWS, TRIED, LATELY, HOURLY, JUST_HAD = range(GENRE_SIGNALS)
+"""The rows of `Portrait.genres`, in the order of their signals."""
 WINDOW = 100
 """How many of the latest visits are read."""
+_TRIED_WINDOW = 256
 FAR = 2500.0
 """Squared kilometres past which one distance is as good as another."""
-ON_THE_SPOT = 20 * 60
-"""A position given in a query counts as a check-in this many seconds old."""
 LONG_AGO = 60 * DAY
 
 
@@ -41,26 +37,33 @@ def _same_hour(seconds: int) -> float:
     return f32(1) / (f32(1) + f32(0.25) * hours * hours) - f32(1 / 37)
 
 
+@inline
+def is_weekend(local: int) -> bool:
+    return np.uint64(local + 10 * DAY) % np.uint64(7 * DAY) >= np.uint64(5 * DAY)
+
+
 @part
 def draw_habits(ask: Ask, record: Array, places: Array, desk: Desk, portrait: Portrait) -> None:
     """Fill in the user's latest places and their tastes, from the tally and the recent visits."""
-    sizes, spots, tastes = portrait.sizes[0], portrait.spots, portrait.tastes.reshape(-1)
-    for i in range(len(tastes)):
-        tastes[i] = 0
+    sizes, spots, genres = portrait.sizes[0], portrait.spots, portrait.genres
+    for kind in range(TRIED, GENRE_SIGNALS):
+        for genre in range(GENRES):
+            genres[kind, genre] = 0
     scale, count, sizes.last = east_scale(ask.lat), 0, -1
     spot_of = desk.spots[0]
     for row in range(sizes.distinct):
         spot_of[row] = -1
 
     visits = min(record[h.RECENT], WINDOW)
-    recency, after = f32(1), -1
+    recency, after, weekend = f32(1), -1, is_weekend(ask.local)
     for back in range(visits):
         at = len(record) - (back + 1) * h.VISIT_WORDS
         place, ago = record[at + h.PLACE], ask.time - h.unsigned(record[at + h.TIME])
         row, hourly = places[place], _same_hour(ago)
-        portrait.tastes[row.genre, LATELY] += recency
-        portrait.tastes[row.genre, HOURLY] += hourly
-        portrait.tastes[row.genre, JUST_HAD] += fade(ago, 3 * HOUR)
+        hourly *= f32(1) if is_weekend(ask.local - ago) == weekend else f32(0.4)
+        genres[LATELY, row.genre] += recency
+        genres[HOURLY, row.genre] += hourly
+        genres[JUST_HAD, row.genre] += fade(ago, 3 * HOUR)
         spot = spot_of[desk.row_of[place]]
         if spot < 0 and count < SPOTS and row.lat != NOWHERE:
             spot = spot_of[desk.row_of[place]] = count
@@ -80,8 +83,8 @@ def draw_habits(ask: Ask, record: Array, places: Array, desk: Desk, portrait: Po
     favourite, most = -1, 0
     for row in range(sizes.distinct):
         place = desk.tally[row, h.PLACE]
-        if row >= sizes.distinct - 256:
-            portrait.tastes[places[place].genre, TRIED] += f32(1)
+        if row >= sizes.distinct - _TRIED_WINDOW:
+            genres[TRIED, places[place].genre] += f32(1)
         if desk.tally[row, h.COUNT] >= most and places[place].lat != NOWHERE:
             favourite, most = place, desk.tally[row, h.COUNT]
     _start_spot(spots, SPOTS, favourite, places, ask, scale)
@@ -98,76 +101,40 @@ def _start_spot(spots: Array, i: int, place: int, places: Array, ask: Ask, scale
     spot.north = north_km(places[place].lat, ask.lat) if place >= 0 else f32(1e3)
 
 
-@inline
-def _span(seconds: int) -> float:
-    """A length of time on a scale from about -2 to 2."""
-    return f32(0.3) * log(f32(min(abs(seconds), LONG_AGO) + 60) * f32(1 / (4 * HOUR)))
-
-
-@inline
-def _reach(squared: float) -> float:
-    """A distance on a scale from about -1.5 to 2."""
-    return f32(0.25) * log(min(squared, f32(FAR)) + f32(0.0025))
-
-
 @part
-def draw_context(
-    ask: Ask,
-    record: Array,
-    places: Array,
-    counts: Counts,
-    traces: Traces,
-    desk: Desk,
-    portrait: Portrait,
+def draw_genres(
+    ask: Ask, places: Array, counts: Counts, traces: Traces, portrait: Portrait
 ) -> None:
-    """Fill in the context. Whatever is unknown is left at zero."""
-    context, sizes, spots = portrait.context, portrait.sizes[0], portrait.spots
-    for i in range(len(context)):
-        context[i] = 0
-    gap = spots[0].time if sizes.spots and ask.anchor != GUESSED else LONG_AGO
-    gap = min(gap, ON_THE_SPOT) if ask.anchor == GIVEN else gap
-    angle = 2 * math.pi / DAY * (ask.local % DAY)
-    context[Context.ONE] = 1
-    context[Context.ANCHORED] = ask.anchor != GUESSED
-    context[Context.GAP] = _span(gap)
-    context[Context.MINUTES] = exp(f32(-gap / (10 * 60)))
-    context[Context.HOURS] = exp(f32(-gap / (2 * HOUR)))
-    context[Context.DAY] = exp(f32(-gap / DAY))
-    context[Context.HOUR_SINE], context[Context.HOUR_COSINE] = math.sin(angle), math.cos(angle)
-    context[Context.WEEKEND] = hour_of(ask.local) >= 24
-    context[Context.HISTORY] = f32(0.4) * log(f32(1 + sizes.distinct))
-    context[Context.HAS_GENRES] = counts.first_shelf[ask.city] > 0
-    if not sizes.spots:
-        return
+    """Turn the user's counts by category into signals, most of them ratios that average 1."""
+    sizes, genres, hours = portrait.sizes[0], portrait.genres, counts.genre_hours
+    sizes.slot, sizes.hour = busy_slot(counts, ask.city, ask.local, ask.by_part), hour_of(ask.local)
+    always, now = hours[HOURS], hours[sizes.hour]
+    checkins = in_hour = 1
+    for genre in range(GENRES):
+        checkins, in_hour = checkins + always[genre], in_hour + now[genre]
+    sizes.checkins, sizes.in_hour = checkins, in_hour
 
-    if record[h.RECENT] > 1:
-        at = len(record) - h.VISIT_WORDS + h.TIME
-        earlier = h.unsigned(record[at]) - h.unsigned(record[at - h.VISIT_WORDS])
-        context[Context.EARLIER_GAP] = _span(earlier)
-    visits, hops, visitors = f32(0), f32(0), f32(0)
-    for i in range(sizes.spots):
-        visits += f32(spots[i].count)
-        visitors += log(f32(1 + places[spots[i].place].visitors))
-        if i:
-            east, north = spots[i].east - spots[i - 1].east, spots[i].north - spots[i - 1].north
-            hops += _reach(east * east + north * north)
-        if i == 1:
-            context[Context.LAST_HOP] = hops
-    context[Context.NOVELTY] = f32(sizes.spots) / visits
-    context[Context.USUAL_HOP] = f32(2) * hops / f32(sizes.spots + 1)
-    context[Context.MAINSTREAM] = f32(0.5) * visitors / f32(sizes.spots)
-    context[Context.FROM_FAVOURITE] = _reach(spots[SPOTS].east ** 2 + spots[SPOTS].north ** 2)
-    if sizes.last < 0:
-        return
+    # Where no place has a category, taste must not turn into a count of the user's visits.
+    named = f32(counts.first_shelf[ask.city] > 0)
+    origin, known = (places[sizes.last].genre, named) if sizes.last >= 0 else (0, f32(0))
+    moves, all_moves = traces.moves[origin], known * f32(traces.moves_from[origin])
+    tried, per_hour = named * f32(min(sizes.distinct, _TRIED_WINDOW)), f32(checkins / in_hour)
+    for genre in range(GENRES):
+        share = f32(always[genre]) / f32(checkins) + f32(0.0005)
+        genres[SHARE, genre] = share
+        genres[TIMELY, genre] = _ratio(f32(now[genre]) * per_hour, f32(always[genre]), 200)
+    for genre in range(GENRES):
+        genres[FOLLOWS, genre] = _ratio(
+            known * f32(moves[genre]) / genres[SHARE, genre], all_moves, 100
+        )
+        genres[TRIED, genre] = _ratio(
+            named * genres[TRIED, genre] / genres[SHARE, genre], tried, 30
+        )
+    for kind, floor in ((LATELY, 0.3), (HOURLY, 0.3), (JUST_HAD, 0.1)):
+        for genre in range(GENRES):
+            genres[kind, genre] = named * genres[kind, genre] + f32(floor)
 
-    last, scale = places[sizes.last], east_scale(ask.lat)
-    context[Context.LAST_VISITORS] = f32(0.4) * log(f32(1 + last.visitors))
-    context[Context.LAST_DISTRICT] = f32(0.3) * log(f32(1 + counts.crowds[last.district]))
-    context[Context.LAST_VISITS] = f32(0.5) * log(f32(desk.tally[desk.row_of[sizes.last], h.COUNT]))
-    moves, reach = f32(2), f32(0)
-    for link in traces.links[sizes.last, ONWARD]:
-        to = places[link - 1]
-        if link and to.lat != NOWHERE:
-            moves += f32(1)
-            reach += _reach(squared_km(to.lat, to.lon, last.lat, last.lon, scale))
-    context[Context.LAST_ONWARD] = f32(2) * reach / moves
+
+@inline
+def _ratio(seen: float, expected: float, smoothing: int) -> float:
+    return (seen + f32(smoothing)) / (expected + f32(smoothing))

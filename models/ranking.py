@@ -1,8 +1,12 @@
 """One query, from a user's record to the picks: portray, retrieve, score, select, explain."""
 
+import numpy as np
+
 from flaneur.models import bpr, reasons, selection
 from flaneur.models import history as h
+from flaneur.models.context import draw_context
 from flaneur.models.counts import part_of
+from flaneur.models.covering import fill_gaps, list_categories, weigh_categories
 from flaneur.models.echoes import listen
 from flaneur.models.geo import great_circle_km
 from flaneur.models.history import Desk
@@ -12,8 +16,8 @@ from flaneur.models.lanes import LANES
 from flaneur.models.network import Network, score_tile, set_context
 from flaneur.models.numerics import exp, f32, log
 from flaneur.models.online import load_vector
-from flaneur.models.portrait import draw_context, draw_habits
-from flaneur.models.retrieval import retrieve, weigh_categories
+from flaneur.models.portrait import draw_genres, draw_habits
+from flaneur.models.retrieval import retrieve, take_aim
 from flaneur.models.search import Scene
 from flaneur.models.signal_names import Signal
 from flaneur.models.signals import at, measure
@@ -42,23 +46,29 @@ def rank(
     sizes.centres, sizes.fine_centres = h.load_centres(desk, record, sizes.distinct, places)
     load_vector(desk, record, sizes.distinct, factors, ask.training, ask.known_places)
     draw_habits(ask, record, places, desk, portrait)
+    draw_genres(ask, places, counts, traces, portrait)
     draw_context(ask, record, places, counts, traces, desk, portrait)
     listen(ask, record, places, traces, portrait)
 
     scene = Scene(ask, filters, places, counts, forest, portrait, slate)
-    retrieve(scene, traces, desk)
-    weigh_categories(scene)
+    aim = take_aim(scene, traces, desk)
+    retrieve(scene, aim, traces, desk)
     if not sizes.candidates:
         return 0, 0.0, 0.0, 0.0
-    measure(scene, traces, factors, desk)
-    _score(scene, network)
-
-    n = sizes.candidates
-    count, score, coverage = selection.pruned_lazy_greedy(
-        *(slate.relevance[:n], slate.starts[: n + 1], slate.category, slate.cover, slate.weight[0]),
-        *(ask.k, ask.beta, ask.variety, slate.chosen, slate.gains),
-    )
-    mains = slate.heads[:count]  # the search is done with them
+    weigh_categories(scene)
+    done = np.int64(0)
+    while done < sizes.candidates:  # once, and again if coverage calls for more candidates
+        measure(scene, traces, factors, desk, done)
+        _score(scene, network, done)
+        list_categories(scene, done)
+        first_round, done = done == 0, sizes.candidates
+        count, score, coverage = selection.pruned_lazy_greedy(
+            *(slate.relevance[:done], slate.starts, slate.category, slate.cover, slate.weight[0]),
+            *(ask.k, ask.beta, ask.variety, slate.chosen, slate.gains),
+        )
+        if first_round and ask.beta > 0 and count == ask.k:
+            fill_gaps(scene, aim, _least_gain(scene))
+    mains = slate.mains[:count]
     _describe_picks(scene, mains)
     if ask.model == BLEND:
         reasons.explain(scene, network, part_of(ask.local), count)
@@ -66,21 +76,29 @@ def rank(
 
 
 @part
-def _score(scene: Scene, network: Network) -> None:
-    """Scores are logarithms, and relevance is exp(score − best score)."""
+def _score(scene: Scene, network: Network, start: int) -> None:
+    """Score the candidates from `start` on. Scores are logarithms, and the best has relevance 1."""
     slate, n = scene.slate, scene.portrait.sizes[0].candidates
     if scene.ask.model == BLEND:
         set_context(network, scene.portrait.context, slate.layer)
-        for tile in range((n + LANES - 1) // LANES):
+        for tile in range(start // LANES, (n + LANES - 1) // LANES):
             score_tile(network, slate.layer[0], slate.signals[tile], slate.scores, tile)
     else:
-        for i in range(n):
+        for i in range(start, n):
             slate.scores[i] = _plain_score(scene, i)
     best = slate.scores[0]
     for i in range(n):
         best = max(best, slate.scores[i])
     for i in range(n):
         slate.relevance[i] = exp(slate.scores[i] - best)
+
+
+@inline
+def _least_gain(scene: Scene) -> float:
+    """About what the last pick added to the objective."""
+    ask, slate, last = scene.ask, scene.slate, scene.ask.k - 1
+    relevance = slate.relevance[slate.chosen[last]] * (1 - ask.variety)
+    return (1 - ask.beta) * relevance + ask.beta * slate.gains[last]
 
 
 @inline

@@ -8,7 +8,6 @@ import numpy as np
 
 from flaneur.models import echoes
 from flaneur.models import portrait as habits
-from flaneur.models.counts import DAYS, PARTS_OF_DAY
 from flaneur.models.jit import Array, inline, part
 from flaneur.models.lanes import LANES, load, spread, store
 from flaneur.models.network import Network, score_tile
@@ -27,7 +26,7 @@ _FAMILIES = {
     NEARBY: (Signal.NEAR, Signal.AREA),
     USUAL_AREA: (*range(Signal.SECOND_LAST, Signal.LATELY + 1), Signal.MGM, Signal.FINE_MGM),
     POPULAR: (Signal.VISITORS, Signal.LOYALTY, Signal.HABIT, Signal.BPR),
-    TRENDING: (Signal.BURST, Signal.TREND, Signal.IDLE),
+    TRENDING: (Signal.BURST, Signal.TODAY, Signal.TREND, Signal.IDLE),
     BUSY: (Signal.HOUR, Signal.PART, Signal.GENRE_HOUR),
     TASTE: (Signal.TASTE, Signal.RECENT_TASTE, Signal.HOURLY_TASTE),
     PEERS: (Signal.PEERS, Signal.PEERS_NOW),
@@ -37,29 +36,6 @@ _FAMILIES = {
 _FAMILY_OF = np.zeros(len(Signal), np.int8)
 for _reason, _signals in _FAMILIES.items():
     _FAMILY_OF[list(_signals)] = _reason
-
-
-def wording(reason: int, km: float | None, category: str, part_of_week: int) -> str:
-    """A reason in words. Only a position given in the query ever yields a distance."""
-    if reason == NEARBY and km is not None:
-        return f"{max(round(km * 100), 1) * 10} m away" if km < 0.995 else f"{km:.1f} km away"
-    if reason == BUSY:
-        return f"busy on {DAYS[part_of_week // 4]} {PARTS_OF_DAY[part_of_week % 4]}s"
-    if reason == TASTE:
-        return f"matches your taste for {category}"
-    return _FIXED[reason]
-
-
-_FIXED = {
-    NEARBY: "in an area you visit",
-    USUAL_AREA: "in an area you visit",
-    POPULAR: "popular here",
-    TRENDING: "popular lately",
-    PEERS: "popular with people like you",
-    NEXT: "goes with places you have been",
-    REGULAR: "you have been before",
-    SIMILAR: "like places you have been",
-}
 
 
 @part
@@ -117,7 +93,7 @@ def _is_true(
     if reason == USUAL_AREA:
         return tile[at(Signal.CLOSEST, lane)] < log(f32(2**2))
     if reason == TASTE:
-        return row.genre > 0 and portrait.tastes[row.genre, habits.TRIED] > 0
+        return row.genre > 0 and portrait.genres[habits.TRIED, row.genre] > 1
     if reason == REGULAR:
         return tile[at(Signal.KNOWN, lane)] > 0
     if row.visitors < CROWD:

@@ -1,19 +1,22 @@
 """A best-first search of the index, with the query's filters applied as it goes."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from flaneur.models import index as ix
 from flaneur.models.counts import cover_of
-from flaneur.models.geo import E7, KM_PER_E7, east_scale, great_circle_km, squared_km
+from flaneur.models.geo import E7, KM_PER_E7, east_km, east_scale, great_circle_km, north_km
 from flaneur.models.index import Forest
 from flaneur.models.jit import Array, inline, part
-from flaneur.models.numerics import f32, i32, log
+from flaneur.models.lanes import LANES, larger, load, store
+from flaneur.models.numerics import exp, f32, i32, u64
 from flaneur.models.slate import BUCKETS, Ask, Filters, Portrait, Slate
 from flaneur.models.state import Counts
 
-_PER_NAT = 16
+MOST_APT = 2.0
+_EAST, _NORTH, _HALF_EAST, _HALF_NORTH, _HABIT, _ROOT, _APT = range(7)
+_TOP = (127 + 64) * 8
 
 
 class Scene(NamedTuple):
@@ -29,16 +32,22 @@ class Scene(NamedTuple):
 
 
 class Aim(NamedTuple):
-    """A search takes the places with the highest (1 + visitors)^fame / √(km² + softness²)."""
+    """A rough likeness of the blend, simple enough to be bounded over a whole square.
 
-    lat: int
-    lon: int
-    softness_km: float
-    fame: float
+    With h for a place's faded first visits, and d for kilometres from the anchor or a haunt, it is
+    worth  near·√h / (d² + 0.03²)  +  h·Σ pull / (d² + softness²)  +  13·h^1.5 / (d² + 10²),
+    times how well its category and daily rhythm suit the user and the hour.
+    """
+
+    near: float
+    haunts: int
+    """How many rows of `Slate.haunts` are filled."""
+    clock: int
+    """When popularity is judged."""
 
 
 @inline
-def _holds(numbers: Array, number: int) -> bool:
+def holds(numbers: Array, number: int) -> bool:
     low, high = 0, len(numbers)
     while low < high:
         middle = (low + high) // 2
@@ -54,9 +63,9 @@ def _passes(scene: Scene, place: int) -> bool:
     wanted = not len(filters.categories)
     for i in range(counts.profiles[row.profile, 0]):
         category = counts.shelves[counts.profiles[row.profile, 1 + i]].category
-        if _holds(filters.not_categories, category):
+        if holds(filters.not_categories, category):
             return False
-        wanted = wanted or _holds(filters.categories, category)
+        wanted = wanted or holds(filters.categories, category)
     if wanted and ask.radius_km:
         return great_circle_km(row.lat, row.lon, ask.lat, ask.lon) <= ask.radius_km
     return wanted
@@ -80,74 +89,108 @@ def offer(scene: Scene, place: int) -> bool:
 
 
 @inline
-def _cost(aim: Aim, squared: float, weight: int) -> int:
-    """Minus the log of the aim's measure, as a bucket."""
-    nats = f32(0.5) * log(f32(1) + squared * f32(1 / aim.softness_km**2))
-    nats += f32(aim.fame) * (f32(16) - f32(weight) * f32(1 / ix.WEIGHT_SCALE))
-    return i32(min(max(nats * f32(_PER_NAT), f32(0)), f32(BUCKETS - 1)))
+def _squared_gap(sheet: Array, east: float, north: float) -> Any:
+    """Squared kilometres from a point to each place, and to the nearest edge of each square."""
+    x, y = load(sheet, _EAST) - east, load(sheet, _NORTH) - north
+    x = larger(larger(x, 0.0 - x) - load(sheet, _HALF_EAST), 0)
+    y = larger(larger(y, 0.0 - y) - load(sheet, _HALF_NORTH), 0)
+    return x * x + y * y
 
 
 @inline
-def _apart(lon: int, other: int) -> int:
-    turn = abs(lon - other)
-    return min(turn, 360 * E7 - turn)
+def _weigh(scene: Scene, aim: Aim, node: Array, half: int, scale: float) -> None:
+    """Give each column of a node its bucket: the more it is or could be worth, the lower."""
+    ask, slate, sheet = scene.ask, scene.slate, scene.slate.spare[0]
+    today, shift = (
+        i32(ix.weight_of(f32(1), aim.clock)),
+        i32(scene.portrait.sizes[0].hour % 24 // 3 * 4),
+    )
+    for i in range(LANES):
+        sheet[_APT * LANES + i] = slate.apt[u64(node[ix.GENRE, i])]
+    for i in range(LANES):
+        sheet[_EAST * LANES + i] = east_km(node[ix.LON, i], ask.lon, scale)
+        sheet[_NORTH * LANES + i] = north_km(node[ix.LAT, i], ask.lat)
+        side = f32(half) if i >= ix.SEATS else f32(0)
+        sheet[_HALF_EAST * LANES + i], sheet[_HALF_NORTH * LANES + i] = (
+            side * scale,
+            side * f32(KM_PER_E7),
+        )
+        habit = exp(f32(i32(node[ix.WEIGHT, i] - today)) * f32(1 / ix.WEIGHT_SCALE)) + f32(0.2)
+        sheet[_HABIT * LANES + i], sheet[_ROOT * LANES + i] = habit, np.sqrt(habit)
+        apt = (
+            sheet[_APT * LANES + i]
+            * (f32(i32(node[ix.RHYTHM, i] >> shift) & i32(15)) + f32(0.5))
+            * f32(0.2)
+        )
+        sheet[_APT * LANES + i] = min(apt, f32(MOST_APT)) if i < ix.SEATS else MOST_APT
+
+    squared, root = _squared_gap(sheet, 0, 0), load(sheet, _ROOT)
+    drawn = 13.0 * root / (squared + 10.0**2)
+    for haunt in slate.haunts[: aim.haunts]:
+        drawn = drawn + haunt[2] / (_squared_gap(sheet, haunt[0], haunt[1]) + haunt[3])
+    worth = aim.near * root / (squared + 0.03**2) + load(sheet, _HABIT) * drawn
+    store(sheet, 0, worth * load(sheet, _APT))
+    for i in range(LANES):
+        # A float's leading bits are its logarithm: eight buckets to each doubling.
+        bucket = i32(_TOP - (f32(sheet[i]).view(np.int32) >> i32(20)))
+        slate.costs[i] = min(max(bucket, i32(0)), i32(BUCKETS - 1))
+
+
+@inline
+def _outside(ask: Ask, lat: int, lon: int, half: int) -> bool:
+    turn = abs(lon - ask.fence_lon)
+    too_wide = min(turn, 360 * E7 - turn) - half > ask.fence_width
+    return too_wide or abs(lat - ask.fence_lat) - half > ask.fence_height
 
 
 @part
 def search(scene: Scene, tree: int, aim: Aim, wanted: int, covering: int) -> int:
     """Offer a tree's places, best first, until `wanted` are taken. Returns how many were.
 
-    A bucket of equal cost is taken whole, so the result does not depend on the shape of the tree.
+    A bucket is taken whole, so the result does not depend on the shape of the tree.
     `covering` is 0, or a shelf: then only places that cover it fully are offered.
     """
-    ask, nodes = scene.ask, scene.forest.nodes
+    ask, forest = scene.ask, scene.forest
     heads, queue, costs = scene.slate.heads, scene.slate.queue, scene.slate.costs
-    if tree < 0 or not scene.forest.roots[tree]:
+    if tree < 0 or not forest.roots[tree]:
         return 0
     for bucket in range(BUCKETS):
         heads[bucket] = 0
-    # An entry of the queue is a place, or a node negated, and then the next entry of its bucket.
-    queue[1, 0], queue[1, 1], heads[0] = -scene.forest.roots[tree], 0, 1
-    size, bucket, taken, scale = 2, 0, 0, east_scale(aim.lat)
+    queue[1].item, queue[1].next, heads[0] = -forest.roots[tree], 0, 1
+    size, bucket, taken, scale = u64(2), u64(0), 0, east_scale(ask.lat)
     while bucket < BUCKETS and taken < 2 * wanted + 16:
         entry = heads[bucket]
         if not entry:
             if taken >= wanted:
                 break
-            bucket += 1
+            bucket += u64(1)
             continue
-        item, heads[bucket] = queue[entry, 0], queue[entry, 1]
+        item, heads[bucket] = queue[entry].item, queue[entry].next
         if item >= 0:
             if not covering or _covers(scene, item, covering):
-                taken += offer(scene, item)
+                taken += offer(scene, u64(item))
             continue
 
-        node = nodes[-item]
-        for seat in range(ix.SEATS):
-            squared = squared_km(node[ix.LAT, seat], node[ix.LON, seat], aim.lat, aim.lon, scale)
-            costs[seat] = max(_cost(aim, squared, node[ix.WEIGHT, seat]), i32(bucket))
-        links = node[ix.LINKS]
-        for seat in range(links[ix.SIZE]):
-            queue[size, 0], queue[size, 1] = node[ix.PLACE, seat], heads[costs[seat]]
-            heads[costs[seat]] = size
-            size += 1
-        for quadrant in range(4):
-            if not links[ix.CHILD + quadrant]:
-                continue
-            lat, lon, half = ix.square_of(links, quadrant)
-            half = max(half, 256)
-            if abs(lat - ask.fence_lat) - half > ask.fence_height:
-                continue
-            if _apart(lon, ask.fence_lon) - half > ask.fence_width:
-                continue
-            north = f32(max(abs(lat - aim.lat) - half, 0)) * f32(KM_PER_E7)
-            east = f32(max(_apart(lon, aim.lon) - half, 0)) * scale
-            squared = (north * north + east * east) * f32(0.999)
-            cost = max(_cost(aim, squared, links[ix.HEAVIEST + quadrant]), bucket)
-            queue[size, 0], queue[size, 1] = -links[ix.CHILD + quadrant], heads[cost]
-            heads[cost] = size
-            size += 1
+        node, square = forest.nodes[u64(-item)], forest.squares[u64(-item)]
+        half = max(square.half // 2, 0) + 2 * ix.SMALLEST
+        _weigh(scene, aim, node, half, scale)
+        for column in range(square.seated):
+            size = _enqueue(heads, queue, size, node[ix.ITEM, column], max(costs[column], bucket))
+        for column in range(ix.SEATS, LANES):
+            if node[ix.ITEM, column] and not _outside(
+                ask, node[ix.LAT, column], node[ix.LON, column], half
+            ):
+                size = _enqueue(
+                    heads, queue, size, node[ix.ITEM, column], max(costs[column], bucket)
+                )
     return taken
+
+
+@inline
+def _enqueue(heads: Array, queue: Array, size: int, item: int, bucket: int) -> int:
+    queue[size].item, queue[size].next = item, heads[bucket]
+    heads[bucket] = size
+    return size + u64(1)
 
 
 @inline

@@ -14,6 +14,7 @@ class Signal(_FromZero):
 
     NEAR = auto()  # distance from the anchor, on scales of 50 m and 1 km
     AREA = auto()
+    AHEAD = auto()  # and from where the last hop, taken again, would lead
     SECOND_LAST = auto()  # distances from the user's own places
     THIRD_LAST = auto()
     FAVOURITE = auto()
@@ -24,16 +25,17 @@ class Signal(_FromZero):
     VISITORS = auto()
     LOYALTY = auto()  # check-ins per visitor
     BURST = auto()  # first visits, fading over hours, days and months
+    TODAY = auto()
     TREND = auto()
     HABIT = auto()
     AGE = auto()
     IDLE = auto()
     HOUR = auto()  # the place's share of this hour and of this part of the week
     PART = auto()
-    GENRE_HOUR = auto()
     BLOCK = auto()  # how many places share its cell of 100 m and of 500 m
     DISTRICT = auto()
-    GENRE = auto()  # the category's share of all check-ins
+    GENRE_HOUR = auto()  # the category's share of this hour
+    GENRE = auto()  # and of all check-ins
     MOVE = auto()  # and of moves from the last place's category
     TASTE = auto()  # the user's taste for it: in places tried, lately, at this hour, just now
     RECENT_TASTE = auto()
@@ -47,6 +49,7 @@ class Signal(_FromZero):
     INWARD = auto()
     RELATED = auto()
     DRAW = auto()  # how far people come for it
+    WAIT = auto()  # and how long after their previous check-in
     BPR = auto()
     MGM = auto()
     FINE_MGM = auto()
@@ -82,6 +85,18 @@ class Context(_FromZero):
     LAST_ONWARD = auto()
     FROM_FAVOURITE = auto()
     HAS_GENRES = auto()
+    TENURE = auto()
+    USUAL_DRAW = auto()
+    USUAL_AGE = auto()
+    LAST_WAIT = auto()
+    LAST_BURST = auto()
+    NEAR_MASS = auto()  # how much there is to choose from, by each of these signals
+    AREA_MASS = auto()
+    USUAL_MASS = auto()
+    BURST_MASS = auto()
+    PEERS_MASS = auto()
+    COMPANY_MASS = auto()
+    ONWARD_MASS = auto()
 
 
 SIGNAL_COUNT = len(Signal)
@@ -89,3 +104,4 @@ LOG_COUNT = int(Signal.DRAW)
 DISCOVERY_COUNT = int(Signal.VISITS)
 """The signals that matter when every candidate is new to the user."""
 CONTEXT_WIDTH = len(Context)
+MASSES = CONTEXT_WIDTH - Context.NEAR_MASS

@@ -1,22 +1,37 @@
-"""The candidates' signals, a tile of `LANES` places at a time."""
+"""The candidates' signals, a tile of `LANES` places at a time.
+
+Each group first gathers plain numbers into its rows of the tile, one place at a time, and then
+turns whole rows into signals.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from flaneur.models import bpr, echoes, mgm
 from flaneur.models import history as h
-from flaneur.models import portrait as habits
-from flaneur.models.counts import hour_of, part_of
+from flaneur.models.counts import part_of
 from flaneur.models.geo import east_km, east_scale, north_km
 from flaneur.models.history import Desk
 from flaneur.models.jit import Array, inline, part
-from flaneur.models.lanes import LANES, load, smaller, spread, store
-from flaneur.models.numerics import exp, f32, log
+from flaneur.models.lanes import LANES, larger, load, smaller, spread, store, total
+from flaneur.models.numerics import f32, log, u64
 from flaneur.models.portrait import FAR, LONG_AGO
 from flaneur.models.search import Scene
-from flaneur.models.signal_names import LOG_COUNT, Signal
-from flaneur.models.slate import SPOTS
-from flaneur.models.state import DAY, GENRES, HOUR, HOURS, PARTS, Factors, Traces
-from flaneur.models.traces import BURST, HABIT, TREND
+from flaneur.models.signal_names import LOG_COUNT, MASSES, Context, Signal
+from flaneur.models.slate import GENRE_SIGNALS, SPOTS
+from flaneur.models.state import DAY, HOUR, HOURS, PARTS, Factors, Traces
+from flaneur.models.traces import BURST, HABIT, TODAY, TREND
+
+
+class _Moment(NamedTuple):
+    """The time of the query, as signals need it."""
+
+    hour: int
+    part: int
+    then: int
+    """Slow signals stop at the city's last check-in, or a late query would find them all faded."""
+    hour_share: float
 
 
 @inline
@@ -25,179 +40,177 @@ def at(signal: Signal, lane: int) -> int:
     return signal.value * LANES + lane
 
 
-@part
-def measure(scene: Scene, traces: Traces, factors: Factors, desk: Desk) -> None:
-    """Fill the slate's tiles. The last is padded with repeats of the last candidate."""
-    ask, slate, sizes = scene.ask, scene.slate, scene.portrait.sizes[0]
-    tiles = (sizes.candidates + LANES - 1) // LANES
-    lat, lon = slate.position[0, : tiles * LANES], slate.position[1, : tiles * LANES]
-    for i in range(tiles * LANES):
-        place = slate.place[i] = slate.place[min(i, sizes.candidates - 1)]
-        lat[i], lon[i] = scene.places[place].lat, scene.places[place].lon
-    mgm.log_probability(desk.centres[: sizes.centres], ask.alpha, lat, lon, slate.geography[0])
-    fine = desk.fine_centres[: sizes.fine_centres]
-    mgm.log_probability(fine, ask.alpha, lat, lon, slate.geography[1])
+@inline
+def _get(tile: Array, signal: Signal) -> Any:
+    return load(tile, signal.value)
 
-    for index in range(tiles):
+
+@inline
+def _put(tile: Array, signal: Signal, value: Any) -> None:
+    store(tile, signal.value, value)
+
+
+@part
+def measure(scene: Scene, traces: Traces, factors: Factors, desk: Desk, start: int) -> None:
+    """Fill the tiles of candidates from `start` on. The last tile is padded with repeats."""
+    ask, slate, sizes = scene.ask, scene.slate, scene.portrait.sizes[0]
+    tiles = range(start // LANES, (sizes.candidates + LANES - 1) // LANES)
+    span = slice(tiles.start * LANES, tiles.stop * LANES)
+    for i in range(sizes.candidates, span.stop):
+        slate.place[i] = slate.place[i - 1]
+    lat, lon = slate.position[0][span], slate.position[1][span]
+    for i, place in enumerate(slate.place[span]):
+        lat[i], lon[i] = scene.places[place].lat, scene.places[place].lon
+    coarse, fine = desk.centres[: sizes.centres], desk.fine_centres[: sizes.fine_centres]
+    mgm.log_probability(coarse, ask.alpha, lat, lon, slate.geography[0][span])
+    mgm.log_probability(fine, ask.alpha, lat, lon, slate.geography[1][span])
+
+    then, masses = min(ask.time, traces.city_clock[ask.city] + HOUR), slate.spare[0]
+    share = f32(sizes.in_hour / sizes.checkins)
+    moment = _Moment(sizes.hour, part_of(ask.local), then, share)
+    for i in range(MASSES):
+        store(masses, i, spread(0))
+    for index in tiles:
         tile, first = slate.signals[index], index * LANES
         _distances(scene, first, tile)
-        _of_places(scene, traces, first, tile)
-        _of_people(scene, traces, factors, desk, first, tile)
+        _of_people(scene, factors, desk, first, tile)
+        _of_places(scene, moment, first, tile)
+        _add_masses(tile, sizes.candidates - first, masses, slate.spare[1])
         for i in range(LOG_COUNT * LANES):
             tile[i] = log(tile[i])
         if ask.include_visited:
             _of_returns(scene, desk, first, tile)
+    for i in range(MASSES if start == 0 else 0):
+        scene.portrait.context[Context.NEAR_MASS + i] = f32(0.3) * log(
+            total(load(masses, i)) + f32(0.1)
+        )
 
 
 @inline
-def _from_spot(tile: Array, spots: Array, spot: int) -> float:
-    """Squared distances from a spot, while `NEAR` and `AREA` still hold east and north."""
-    east = load(tile, Signal.NEAR.value) - spread(spots[spot].east)
-    north = load(tile, Signal.AREA.value) - spread(spots[spot].north)
-    return smaller(east * east + north * north, spread(FAR))
+def _from(tile: Array, east: float, north: float) -> Any:
+    """Squared distances from a point, while `NEAR` and `AREA` still hold east and north."""
+    across, up = _get(tile, Signal.NEAR) - east, _get(tile, Signal.AREA) - north
+    return smaller(across * across + up * up, FAR)
 
 
-@part
+@inline
 def _distances(scene: Scene, first: int, tile: Array) -> None:
     ask, slate, spots, sizes = scene.ask, scene.slate, scene.portrait.spots, scene.portrait.sizes[0]
     scale, lat, lon = east_scale(ask.lat), slate.position[0, first:], slate.position[1, first:]
-    coarse, fine = slate.geography[0, first:], slate.geography[1, first:]
     for lane in range(LANES):
         tile[at(Signal.NEAR, lane)] = east_km(lon[lane], ask.lon, scale)
         tile[at(Signal.AREA, lane)] = north_km(lat[lane], ask.lat)
-        tile[at(Signal.MGM, lane)] = max(coarse[lane], f32(-6))
-        tile[at(Signal.FINE_MGM, lane)] = max(fine[lane], f32(-6))
+    _put(tile, Signal.MGM, larger(load(slate.geography[0], first // LANES), -6))
+    _put(tile, Signal.FINE_MGM, larger(load(slate.geography[1], first // LANES), -6))
 
     skipped = int(sizes.last >= 0)
-    for signal, spot in (
-        (Signal.SECOND_LAST, skipped),
-        (Signal.THIRD_LAST, skipped + 1),
-        (Signal.FAVOURITE, SPOTS),
-    ):
-        squared = _from_spot(tile, spots, spot if spot < sizes.spots else SPOTS)
-        store(tile, signal.value, squared + spread(0.01))
+    second = spots[skipped if skipped < sizes.spots else SPOTS]
+    third = spots[skipped + 1 if skipped + 1 < sizes.spots else SPOTS]
+    _put(tile, Signal.AHEAD, _from(tile, -second.east, -second.north) + 0.01)
+    _put(tile, Signal.SECOND_LAST, _from(tile, second.east, second.north) + 0.01)
+    _put(tile, Signal.THIRD_LAST, _from(tile, third.east, third.north) + 0.01)
+    _put(tile, Signal.FAVOURITE, _from(tile, spots[SPOTS].east, spots[SPOTS].north) + 0.01)
     closest = spread(FAR)
     usual = hourly = lately = spread(0.01)
-    for spot in range(skipped, sizes.spots):
-        squared = _from_spot(tile, spots, spot)
-        closest, kernel = smaller(closest, squared), spread(1) / (squared + spread(0.05))
-        usual = usual + kernel * spread(spots[spot].usual)
-        hourly = hourly + kernel * spread(spots[spot].hourly)
-        lately = lately + kernel * spread(spots[spot].lately)
-    store(tile, Signal.CLOSEST.value, closest + spread(0.0025))
-    store(tile, Signal.USUAL.value, usual)
-    store(tile, Signal.HOURLY.value, hourly)
-    store(tile, Signal.LATELY.value, lately)
+    for spot in spots[skipped : sizes.spots]:
+        squared = _from(tile, spot.east, spot.north)
+        closest, kernel = smaller(closest, squared), 1.0 / (squared + 0.05)
+        usual = usual + kernel * spot.usual
+        hourly = hourly + kernel * spot.hourly
+        lately = lately + kernel * spot.lately
+    _put(tile, Signal.CLOSEST, closest + 0.0025)
+    _put(tile, Signal.USUAL, usual)
+    _put(tile, Signal.HOURLY, hourly)
+    _put(tile, Signal.LATELY, lately)
 
-    east, north = load(tile, Signal.NEAR.value), load(tile, Signal.AREA.value)
+    east, north = _get(tile, Signal.NEAR), _get(tile, Signal.AREA)
     squared = east * east + north * north
-    store(tile, Signal.NEAR.value, smaller(squared, spread(FAR)) + spread(0.0025))
-    store(tile, Signal.AREA.value, squared + spread(1))
+    _put(tile, Signal.NEAR, smaller(squared, FAR) + 0.001)
+    _put(tile, Signal.AREA, squared + 1.0)
 
 
-@part
-def _of_places(scene: Scene, traces: Traces, first: int, tile: Array) -> None:
+@inline
+def _decay(idle: Any, scale: float) -> Any:
+    """exp(−idle / scale), as the 16th power of a short series."""
+    x = smaller(idle * (1 / (16 * scale)), 4)
+    root = 1.0 / (1.0 + x + 0.5 * x * x)
+    for _ in range(4):
+        root = root * root
+    return root
+
+
+@inline
+def _of_places(scene: Scene, moment: _Moment, first: int, tile: Array) -> None:
     """Signals that are the same for every user."""
-    ask, counts = scene.ask, scene.counts
-    hour, part_ = hour_of(ask.local), part_of(ask.local)
-    day, clock = hour - hour % 24, hour % 24
-    before, after = day + (clock + 23) % 24, day + (clock + 1) % 24
-    other_days = (hour + 24) % HOURS
-    # Slow signals stop at the city's last check-in, or a late query would find them all faded.
-    then = min(ask.time, traces.city_clock[ask.city] + HOUR)
-    total = this_hour = f32(1)
-    for genre in range(GENRES):
-        total += f32(counts.genre_hours[HOURS, genre])
-        this_hour += f32(counts.genre_hours[hour, genre])
+    counts, hour, then = scene.counts, u64(moment.hour), moment.then
+    day, clock = moment.hour - moment.hour % 24, moment.hour % 24
+    before, after = u64(day + (clock + 23) % 24), u64(day + (clock + 1) % 24)
+    other_days, candidates = u64((moment.hour + 24) % HOURS), scene.slate.place[first:]
     for lane in range(LANES):
-        place = scene.slate.place[first + lane]
-        row, hours = scene.places[place], counts.hours[place]
+        row, hours = scene.places[candidates[lane]], counts.hours[candidates[lane]]
         tile[at(Signal.VISITORS, lane)], tile[at(Signal.LOYALTY, lane)] = row.visitors, row.checkins
-        tile[at(Signal.BURST, lane)], tile[at(Signal.TREND, lane)] = row.burst, row.trend
-        tile[at(Signal.HABIT, lane)], tile[at(Signal.DRAW, lane)] = row.habit, row.draw
+        tile[at(Signal.BURST, lane)], tile[at(Signal.TODAY, lane)] = row.burst, row.today
+        tile[at(Signal.TREND, lane)], tile[at(Signal.HABIT, lane)] = row.trend, row.habit
+        tile[at(Signal.DRAW, lane)], tile[at(Signal.WAIT, lane)] = row.draw, row.wait
         tile[at(Signal.AGE, lane)] = abs(then - row.born) if row.born else 0
         tile[at(Signal.IDLE, lane)] = abs(then - row.seen)
         near_hours = np.int64(hours[before]) + hours[after] + hours[other_days]
         tile[at(Signal.HOUR, lane)] = 2 * np.int64(hours[hour]) + near_hours
-        tile[at(Signal.PART, lane)] = counts.parts[place, part_]
-        tile[at(Signal.GENRE_HOUR, lane)] = counts.genre_hours[hour, row.genre]
-        tile[at(Signal.GENRE, lane)] = counts.genre_hours[HOURS, row.genre]
-        tile[at(Signal.BLOCK, lane)] = counts.crowds[row.block] + 1
-        tile[at(Signal.DISTRICT, lane)] = counts.crowds[row.district] + 1
+        tile[at(Signal.PART, lane)] = counts.parts[candidates[lane], u64(moment.part)]
+        tile[at(Signal.BLOCK, lane)] = counts.crowds[u64(row.block)] + 1
+        tile[at(Signal.DISTRICT, lane)] = counts.crowds[u64(row.district)] + 1
 
-    share, paused = this_hour / total, exp(f32(then - ask.time) / f32(BURST))
-    for lane in range(LANES):
-        visitors, checkins = (
-            tile[at(Signal.VISITORS, lane)] + f32(1),
-            tile[at(Signal.LOYALTY, lane)],
-        )
-        idle, genre = tile[at(Signal.IDLE, lane)], tile[at(Signal.GENRE, lane)]
-        genre_hour = (tile[at(Signal.GENRE_HOUR, lane)] / share + f32(200)) / (genre + f32(200))
-        tile[at(Signal.VISITORS, lane)] = visitors
-        tile[at(Signal.LOYALTY, lane)] = (checkins + f32(1)) / visitors
-        tile[at(Signal.DRAW, lane)] /= visitors + f32(1)
-        burst = tile[at(Signal.BURST, lane)] * exp(-idle / f32(BURST)) * paused
-        tile[at(Signal.BURST, lane)] = burst + f32(0.05)
-        tile[at(Signal.TREND, lane)] = tile[at(Signal.TREND, lane)] * exp(-idle / f32(TREND)) + f32(
-            0.1
-        )
-        tile[at(Signal.HABIT, lane)] = tile[at(Signal.HABIT, lane)] * exp(-idle / f32(HABIT)) + f32(
-            0.2
-        )
-        tile[at(Signal.AGE, lane)] = min(tile[at(Signal.AGE, lane)], f32(365 * DAY)) / f32(
-            DAY
-        ) + f32(1)
-        idle += f32(ask.time - then) * f32(idle < f32(DAY))
-        tile[at(Signal.IDLE, lane)] = min(idle, f32(180 * DAY)) / f32(HOUR) + f32(0.05)
-        hours = tile[at(Signal.HOUR, lane)] / (f32(5) * share) + f32(10) * genre_hour
-        tile[at(Signal.HOUR, lane)] = hours / (checkins + f32(10))
-        tile[at(Signal.PART, lane)] = (tile[at(Signal.PART, lane)] * f32(PARTS) + f32(20)) / (
-            checkins + f32(20)
-        )
-        tile[at(Signal.GENRE_HOUR, lane)] = genre_hour
-        tile[at(Signal.GENRE, lane)] = genre / total + f32(0.0005)
+    visitors, checkins = _get(tile, Signal.VISITORS) + 1.0, _get(tile, Signal.LOYALTY)
+    _put(tile, Signal.VISITORS, visitors)
+    _put(tile, Signal.LOYALTY, (checkins + 1.0) / visitors)
+    _put(tile, Signal.DRAW, _get(tile, Signal.DRAW) / (visitors + 1.0))
+    _put(tile, Signal.WAIT, _get(tile, Signal.WAIT) / (visitors + 1.0))
+
+    idle, pause = _get(tile, Signal.IDLE), f32(scene.ask.time - then)
+    _put(tile, Signal.BURST, _get(tile, Signal.BURST) * _decay(idle + pause, BURST) + 0.05)
+    _put(tile, Signal.TODAY, _get(tile, Signal.TODAY) * _decay(idle + pause, TODAY) + 0.1)
+    _put(tile, Signal.TREND, _get(tile, Signal.TREND) * _decay(idle, TREND) + 0.15)
+    _put(tile, Signal.HABIT, _get(tile, Signal.HABIT) * _decay(idle, HABIT) + 0.2)
+    _put(tile, Signal.AGE, smaller(_get(tile, Signal.AGE) * (1 / DAY), 365) + 1.0)
+    _put(tile, Signal.IDLE, smaller((idle + min(pause, f32(DAY))) * (1 / HOUR), 180 * 24) + 0.05)
+
+    # A place's share of the hour is smoothed towards its category's.
+    this_hour = _get(tile, Signal.HOUR) / (5 * moment.hour_share)
+    _put(tile, Signal.HOUR, (this_hour + 10.0 * _get(tile, Signal.GENRE_HOUR)) / (checkins + 10.0))
+    _put(tile, Signal.PART, (_get(tile, Signal.PART) * f32(PARTS) + 20.0) / (checkins + 20.0))
 
 
-@part
-def _of_people(
-    scene: Scene, traces: Traces, factors: Factors, desk: Desk, first: int, tile: Array
-) -> None:
+@inline
+def _of_people(scene: Scene, factors: Factors, desk: Desk, first: int, tile: Array) -> None:
     """Signals from the user's tastes and from other people's visits."""
-    portrait, sizes = scene.portrait, scene.portrait.sizes[0]
-    origin = scene.places[sizes.last].genre if sizes.last >= 0 else 0
-    moves = f32(traces.moves_from[origin]) if sizes.last >= 0 else f32(0)
+    portrait, candidates = scene.portrait, scene.slate.place[first:]
     for lane in range(LANES):
-        place = scene.slate.place[first + lane]
-        genre = scene.places[place].genre
-        taste, echo = portrait.tastes[genre], portrait.echoes[portrait.echo_of[place]]
-        tile[at(Signal.MOVE, lane)] = traces.moves[origin, genre]
-        tile[at(Signal.TASTE, lane)] = taste[habits.TRIED]
-        tile[at(Signal.RECENT_TASTE, lane)] = taste[habits.LATELY]
-        tile[at(Signal.HOURLY_TASTE, lane)] = taste[habits.HOURLY]
-        tile[at(Signal.JUST_HAD, lane)] = taste[habits.JUST_HAD]
-        tile[at(Signal.PEERS, lane)] = echo[echoes.PEERS] + f32(0.1)
-        tile[at(Signal.PEERS_NOW, lane)] = echo[echoes.PEERS_NOW] + f32(0.01)
-        tile[at(Signal.COMPANY, lane)] = echo[echoes.COMPANY] + f32(0.5)
-        tile[at(Signal.COMPANY_NOW, lane)] = echo[echoes.COMPANY_NOW] + f32(0.02)
-        tile[at(Signal.ONWARD, lane)] = echo[echoes.ONWARD] + f32(0.5)
-        tile[at(Signal.INWARD, lane)] = echo[echoes.INWARD] + f32(0.5)
-        tile[at(Signal.RELATED, lane)] = echo[echoes.RELATED] + f32(0.5)
+        place = candidates[lane]
+        genre, echo = u64(scene.places[place].genre), portrait.echoes[portrait.echo_of[place]]
+        for row in range(GENRE_SIGNALS):
+            tile[at(Signal.GENRE_HOUR, row * LANES + lane)] = portrait.genres[row, genre]
+        for column in range(echoes.RELATED + 1):
+            tile[at(Signal.PEERS, column * LANES + lane)] = echo[column] + _ECHO_FLOORS[column]
         tile[at(Signal.BPR, lane)] = bpr.score(desk.vector, factors.vectors, factors.bias, place)
 
-    # Tastes are held against the category's share of everyone's visits. With no categories that
-    # share is 1, and they say nothing.
-    tried = f32(min(sizes.distinct, 256))
+
+_ECHO_FLOORS = np.array([0.1, 0.01, 0.5, 0.02, 0.5, 0.5, 0.5], np.float32)
+
+
+@inline
+def _add_masses(tile: Array, left: int, masses: Array, spare: Array) -> None:
+    """Sum what the candidates offer. How likely a near place is depends on how many there are."""
     for lane in range(LANES):
-        usual = tile[at(Signal.GENRE, lane)]
-        named = f32(usual < f32(1))
-        seen = tile[at(Signal.MOVE, lane)] * f32(moves > 0)
-        tile[at(Signal.MOVE, lane)] = (seen / usual + f32(100)) / (moves + f32(100))
-        tile[at(Signal.TASTE, lane)] = (tile[at(Signal.TASTE, lane)] / usual + f32(30)) / (
-            tried + f32(30)
-        )
-        tile[at(Signal.RECENT_TASTE, lane)] = tile[at(Signal.RECENT_TASTE, lane)] * named + f32(0.3)
-        tile[at(Signal.HOURLY_TASTE, lane)] = tile[at(Signal.HOURLY_TASTE, lane)] * named + f32(0.3)
-        tile[at(Signal.JUST_HAD, lane)] = tile[at(Signal.JUST_HAD, lane)] * named + f32(0.1)
+        spare[lane] = lane < left
+    real, area = load(spare, 0), _get(tile, Signal.AREA)
+    habit = _get(tile, Signal.HABIT) * real
+    store(masses, 0, load(masses, 0) + habit * 0.01 / (_get(tile, Signal.NEAR) + 0.005))
+    store(masses, 1, load(masses, 1) + habit * 0.1 / (area * area))
+    store(masses, 2, load(masses, 2) + habit * 0.001 * _get(tile, Signal.USUAL))
+    store(masses, 3, load(masses, 3) + real * (_get(tile, Signal.BURST) - 0.05))
+    store(masses, 4, load(masses, 4) + real * (_get(tile, Signal.PEERS_NOW) - 0.01))
+    store(masses, 5, load(masses, 5) + real * (_get(tile, Signal.COMPANY_NOW) - 0.02))
+    store(masses, 6, load(masses, 6) + real * (_get(tile, Signal.ONWARD) - 0.5))
 
 
 @part

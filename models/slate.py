@@ -53,11 +53,12 @@ class Filters(NamedTuple):
 
 SPOTS = 32
 """How many of a user's latest distinct places describe where they go."""
+HAUNTS = 16
 BUCKETS = 1024
 PEER_SLOTS = 2048
 MOST_ECHOES = 8192
 ECHO_WIDTH = 8
-TASTES = 4
+GENRE_SIGNALS = 7
 
 
 class Portrait(NamedTuple):
@@ -65,7 +66,7 @@ class Portrait(NamedTuple):
 
     context: Array
     spots: Array  # [spot]: latest first, then the user's most visited place
-    tastes: Array  # [genre, TASTES]
+    genres: Array  # [GENRE_SIGNALS, genre]: the signals that depend only on the category
     peer_tags: Array  # a small hash table, and the weight in each slot
     peer_weights: Array
     peers: Array  # the slots in use
@@ -84,7 +85,7 @@ SIZES = np.dtype(
         (name, "<i8")
         for name in (
             *("distinct", "spots", "centres", "fine_centres", "last", "echoes"),
-            *("candidates", "slot", "mark"),
+            *("candidates", "slot", "mark", "hour", "checkins", "in_hour"),
         )
     ]
 )
@@ -97,6 +98,8 @@ class Slate(NamedTuple):
     heads: Array  # the search's queue: a linked list for each bucket of cost
     queue: Array
     costs: Array
+    haunts: Array  # [haunt, (east, north, pull, squared softness)]
+    apt: Array  # [genre]: how well it suits the user and the hour
     place: Array
     position: Array  # [(lat, lon), candidate]
     geography: Array  # [(coarse, fine), candidate]: MGM's log probability
@@ -111,6 +114,7 @@ class Slate(NamedTuple):
     weight: Array  # [(weight, best cover so far), category]
     chosen: Array
     gains: Array
+    mains: Array
     picks: Array  # [pick]: what the reply needs
 
 
@@ -124,13 +128,13 @@ def new_portrait(places: int) -> Portrait:
     return Portrait(
         context=np.zeros(CONTEXT_WIDTH, np.float32),
         spots=np.zeros(SPOTS + 1, SPOT),
-        tastes=np.zeros((GENRES, TASTES), np.float32),
+        genres=np.zeros((GENRE_SIGNALS, GENRES), np.float32),
         peer_tags=np.zeros(PEER_SLOTS, np.uint32),
         peer_weights=np.zeros(PEER_SLOTS, np.float32),
-        peers=np.zeros(PEER_SLOTS, np.int32),
+        peers=np.zeros(PEER_SLOTS, np.uint32),
         echo_of=np.zeros(places, np.uint16),
         echoes=np.zeros((MOST_ECHOES, ECHO_WIDTH), np.float32),
-        echoed=np.zeros(MOST_ECHOES, np.int32),
+        echoed=np.zeros(MOST_ECHOES, np.uint32),
         sizes=np.zeros(1, SIZES),
     )
 
@@ -141,10 +145,12 @@ def new_slate(places: int, categories: int) -> Slate:
     most = tiles * LANES
     return Slate(
         marks=np.zeros(places, np.int32),
-        heads=np.zeros(BUCKETS, np.int32),
-        queue=np.zeros((4 * places + 1024, 2), np.int32),
-        costs=np.zeros(LANES, np.int32),
-        place=np.zeros(most, np.int32),
+        heads=np.zeros(BUCKETS, np.uint32),
+        queue=np.zeros(4 * places + 1024, [("item", "<i4"), ("next", "<u4")]),
+        costs=np.zeros(LANES, np.uint32),
+        haunts=np.zeros((HAUNTS, 4), np.float32),
+        apt=np.zeros(GENRES, np.float32),
+        place=np.zeros(most, np.uint32),
         position=np.zeros((2, most), np.int32),
         geography=np.zeros((2, most), np.float32),
         signals=_aligned(tiles, SIGNAL_COUNT * LANES),
@@ -158,6 +164,7 @@ def new_slate(places: int, categories: int) -> Slate:
         weight=np.zeros((2, categories), np.float32),
         chosen=np.zeros(MAX_K, np.int32),
         gains=np.zeros(MAX_K, np.float32),
+        mains=np.zeros(MAX_K, np.int32),
         picks=np.zeros(MAX_K, PICK),
     )
 

@@ -39,12 +39,14 @@ PLACE = np.dtype(
         ("born", "<u4"),  # the pulse: first and latest check-in,
         ("seen", "<u4"),
         ("burst", "<f4"),  # first visits decayed over hours, days and months as of `seen`,
+        ("today", "<f4"),
         ("trend", "<f4"),
         ("habit", "<f4"),
         ("draw", "<f4"),  # and the sum of log distances that people came from
+        ("wait", "<f4"),
     ]
 )
-PULSE = ("born", "seen", "burst", "trend", "habit", "draw")
+PULSE = ("born", "seen", "burst", "today", "trend", "habit", "draw", "wait")
 HIDDEN = 2**31 - 1
 """The quorum of a place that is closed, private or not located."""
 NO_ZONE = -1

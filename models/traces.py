@@ -7,7 +7,7 @@ from flaneur.models.jit import Array, inline, lean, part
 from flaneur.models.numerics import below, exp, f32, log, mix
 from flaneur.models.state import DAY, HOUR, TRAIL_ROWS, TRAIL_WAYS, Traces
 
-BURST, TREND, HABIT = 2 * HOUR, 4 * DAY, 60 * DAY
+BURST, TODAY, TREND, HABIT = HOUR, 16 * HOUR, 7 * DAY, 60 * DAY
 """The time constants over which first visits fade."""
 OUTING = 12 * HOUR
 """Check-ins closer than this are a move from one place to the next."""
@@ -110,6 +110,7 @@ def _beat(places: Array, place: int, time: int, first: float) -> None:
     row.born = min(row.born, time) if row.seen else time
     idle, late = f32(max(time - row.seen, 0)), f32(max(row.seen - time, 0))
     row.burst = row.burst * exp(-idle / f32(BURST)) + first * exp(-late / f32(BURST))
+    row.today = row.today * exp(-idle / f32(TODAY)) + first * exp(-late / f32(TODAY))
     row.trend = row.trend * exp(-idle / f32(TREND)) + first * exp(-late / f32(TREND))
     row.habit = row.habit * exp(-idle / f32(HABIT)) + first * exp(-late / f32(HABIT))
     row.seen = max(row.seen, time)
@@ -146,6 +147,7 @@ def trace_visits(
         if first[i] and row.lat != NOWHERE and origin.lat != NOWHERE:
             hop = squared_km(row.lat, row.lon, origin.lat, origin.lon, east_scale(origin.lat))
             row.draw += log(min(hop, f32(2500)) + f32(0.01))
+            row.wait += log(f32(min(time - previous[i, 1], 7 * DAY) + 60) / f32(4 * HOUR))
         if time - previous[i, 1] < OUTING:
             oldest = traces.links.shape[2] - 1
             _push(traces.links[last, ONWARD], place + 1, oldest)

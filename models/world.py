@@ -104,7 +104,7 @@ class World:
         if entry.training == self.generation.training and len(entry.steps):
             online.take_steps(self.factors, entry.vectors.copy(), entry.steps, self.desk.vector)
         self.known_places = max(self.known_places, int(visits["place"].max()) + 1)
-        self._reindex(visits["place"][entry.first])
+        self._reindex(visits["place"])
 
     def _unlearn(self, entry: Removed) -> None:
         visits, facts = entry.visits, self.places.facts

@@ -43,7 +43,8 @@ class Timeline:
             raise ProtocolError(f"check-in {refusals[0].index}: {refusals[0].reason}")
         if not pieces:
             raise ProtocolError("there are no check-ins")
-        assert isinstance(columns := pieces[0][0], CheckIns)
+        columns = pieces[0][0]
+        assert isinstance(columns, CheckIns)
         distinct: dict[tuple[str, str, int], CheckIn] = {}
         for i in np.argsort(columns.time, kind="stable").tolist():
             distinct.setdefault((given[i].user_id, given[i].poi_id, int(columns.time[i])), given[i])

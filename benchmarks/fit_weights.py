@@ -1,0 +1,48 @@
+"""Fit the weights that Flaneur ships, from the first 80% of each file.
+
+    python -m benchmarks.fit_weights FILE... --out models/weights.npz
+
+The last 20% is left out because `flaneur evaluate` tests on it. The present weights choose each
+example's hardest rivals, so a second run improves a little on the first.
+"""
+
+from pathlib import Path
+
+import click
+import numpy as np
+
+from flaneur import Recommender, read_checkins
+from flaneur.batch.replay.timeline import Timeline
+from flaneur.models import fitting, network, training, visits
+from flaneur.models.fitting import Examples
+from flaneur.models.rehearsal import Rehearsal
+
+QUESTIONS = {False: 80_000, True: 25_000}
+
+
+def examples_from(file: str) -> list[Examples]:
+    """One set for each network."""
+    timeline, engine = Timeline(read_checkins(file)), Recommender()
+    engine.learn(timeline.checkins[: timeline.split])
+    archives = [bytes(engine.archives.get(user_id, b"")) for user_id in engine.records]
+    stored = visits.collect(list(engine.records.values()), archives)
+    rehearsal = Rehearsal(training.blank_copy(engine.engine), stored)
+    syllabus = training.choose_questions(rehearsal, QUESTIONS, np.random.default_rng(0))
+    collectors = training.gather(rehearsal, syllabus, lambda _stage, _done: None)
+    click.echo(f"{file}: {collectors[0].count:,} and {collectors[1].count:,} examples")
+    return [collector.examples for collector in collectors]
+
+
+@click.command(help=__doc__)
+@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False))
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
+def main(files: tuple[str, ...], out: Path) -> None:
+    networks = tuple(
+        fitting.fit(Examples(*map(np.concatenate, zip(*sets, strict=True))), None)
+        for sets in zip(*map(examples_from, files), strict=True)
+    )
+    np.savez(out, **network.save_networks(networks))
+
+
+if __name__ == "__main__":
+    main()

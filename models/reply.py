@@ -1,0 +1,87 @@
+"""The picks as the items of a reply, with their reasons in words."""
+
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from flaneur.models import reasons
+from flaneur.models.counts import DAYS, PARTS_OF_DAY, part_of
+from flaneur.models.facts import CATEGORY, NAME
+from flaneur.models.geo import E7
+from flaneur.models.jit import Array
+from flaneur.models.messages import Item
+from flaneur.models.places import Places
+from flaneur.models.slate import GIVEN, Ask
+
+Reply = TypeVar("Reply", bound=BaseModel)
+
+_WORDS = {
+    # Without a position in the query, nothing may say how near a place is to the last check-in.
+    reasons.NEARBY: "in an area you visit",
+    reasons.USUAL_AREA: "in an area you visit",
+    reasons.POPULAR: "popular here",
+    reasons.TRENDING: "popular lately",
+    reasons.PEERS: "popular with people like you",
+    reasons.NEXT: "goes with places you have been",
+    reasons.REGULAR: "you have been before",
+    reasons.SIMILAR: "like places you have been",
+}
+_WORDS_BY_PART = [
+    _WORDS | {reasons.BUSY: f"busy on {day} {part}s"} for day in DAYS for part in PARTS_OF_DAY
+]
+_WORTH_SAYING = 0.1
+"""Coverage is a reason once it adds this much beside the place's relevance."""
+
+
+def items_for(places: Places, ask: Ask, picks: Array) -> list[Item]:
+    poi_ids, fields, names_in = places.facts.poi_ids, places.fields, places.categories.names_in
+    words = _WORDS_BY_PART[part_of.py_func(ask.local)]  # type: ignore[attr-defined]
+    positioned, beta, least = ask.anchor == GIVEN, ask.beta, _WORTH_SAYING * (1 - ask.beta)
+    items, covered = [], {""}
+    for place, first, second, lat, lon, km, relevance, gain in picks.tolist():
+        categories = names_in(fields[place, CATEGORY])
+        main, why = categories[0] if categories else "", []
+        for reason in (first, second):
+            if reason == reasons.TASTE:
+                why.append(f"matches your taste for {main}")
+            elif reason == reasons.NEARBY and positioned:
+                why.append(f"{km:.1f} km away" if km > 0.99 else f"{km * 100 + 0.51:.0f}0 m away")
+            elif reason and words[reason] not in why:
+                why.append(words[reason])
+        if beta * gain > least * relevance and main not in covered:
+            why.append(f"adds {main}")
+        covered.add(main)
+        values = {
+            "poi_id": poi_ids[place],
+            "name": fields[place, NAME],
+            "lat": lat / E7,
+            "lon": lon / E7,
+            "categories": categories.copy(),
+            "distance_km": km if positioned else None,
+            "relevance": relevance,
+            "coverage_gain": gain,
+            "reasons": why,
+        }
+        items.append(trusted(Item, values))
+    return items
+
+
+_SET_VALUES, _SET_GIVEN, _SET_EXTRA, _SET_PRIVATE = (
+    vars(BaseModel)[name].__set__
+    for name in (
+        "__dict__",
+        "__pydantic_fields_set__",
+        "__pydantic_extra__",
+        "__pydantic_private__",
+    )
+)
+
+
+def trusted(model: type[Reply], values: dict[str, Any]) -> Reply:
+    """`model_construct` for a complete set of values, at a tenth of its cost."""
+    instance = object.__new__(model)
+    _SET_VALUES(instance, values)
+    _SET_GIVEN(instance, set(values))
+    _SET_EXTRA(instance, None)
+    _SET_PRIVATE(instance, None)
+    return instance
