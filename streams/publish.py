@@ -41,7 +41,7 @@ class Publisher:
         self.topics = ensure_topics(settings)
         self._settings = settings
         self._failure: KafkaError | None = None
-        bulk = {"linger.ms": 5, "delivery.report.only.error": True, "on_delivery": self._failed}
+        bulk = {"linger.ms": 50, "delivery.report.only.error": True, "on_delivery": self._failed}
         self._producer = Producer(producer_config(settings, timeout) | bulk)
 
     def __enter__(self) -> Self:
