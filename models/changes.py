@@ -6,6 +6,7 @@ journal entry, and every copy of the engine applies the entries in the same orde
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,15 @@ class CheckIns:
     category: Sequence[str | list[str] | None]
     city: Sequence[str | None]
     name: Sequence[str | None]
+
+    def only(self, wanted: Array) -> "CheckIns":
+        """The check-ins that a mask picks, with the same list of users."""
+        _, *columns = vars(self).values()
+        picked: list[Any] = [
+            column[wanted] if isinstance(column, np.ndarray) else list(compress(column, wanted))
+            for column in columns
+        ]
+        return CheckIns(self.user_ids, *picked)
 
 
 @dataclass(frozen=True)
@@ -82,7 +92,7 @@ class Visited:
     previous: Array
     """The place and time of the user's visit before each one."""
     facts: list[list[Any]]
-    """What the check-ins say about places, where it may be news."""
+    """The texts that the check-ins give their places, where they may be news."""
     training: int
     """The training that `vectors` belong to."""
     vectors: Array

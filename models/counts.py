@@ -4,8 +4,6 @@ Counts are kept per place. Category and city totals are sums of them, so a place
 category or city by leaving its shelves and joining others.
 """
 
-import numpy as np
-
 from flaneur.models.coverage import category_weight, cover
 from flaneur.models.jit import Array, inline, lean, part
 from flaneur.models.state import DAY, HOUR, HOURS, PARTS, SLOTS, WEEK, Counts
@@ -74,7 +72,7 @@ def count_times(places: Array, counts: Counts, place: Array, local: Array, sign:
         if row.zone < 0:
             continue
         slot = part_of(local[i])
-        for each in (np.int64(slot), np.int64(wider(slot)), np.int64(WEEK)):
+        for each in (slot, wider(slot), WEEK):
             before = checkins_in(counts, place[i], each)
             _post(counts, row.profile, each, before, before + sign)
         counts.parts[place[i], slot] += sign

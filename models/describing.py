@@ -11,11 +11,15 @@ from flaneur.models import history as h
 from flaneur.models.counts import SLOT_NAMES, weight_of
 from flaneur.models.facts import (
     CATEGORY,
+    FLAGS,
+    IN_CATALOGUE,
     INHERITED,
+    LISTED,
     NAME,
+    OBSERVED,
     POSITION,
     SEPARATOR,
-    unpack_position,
+    TEXTS,
 )
 from flaneur.models.geo import E7, NOWHERE
 from flaneur.models.history import Desk
@@ -120,24 +124,31 @@ def export_checkins(
 ) -> Iterator[Plain]:
     facts = world.places.facts
     for _, time, place, lat, lon in collect([record], [archive]).tolist():
-        position, category, city, name = facts.observed[place]
         if lat == NOWHERE and facts.since[place, POSITION] == INHERITED:
-            lat, lon = _unpacked(position)  # the check-in that located the place is gone
+            # The check-in that located the place is gone.
+            lat, lon = facts.positions[place, OBSERVED].tolist()
         yield {
             "user_id": user_id,
             "poi_id": facts.poi_ids[place],
             "timestamp": datetime.fromtimestamp(time, UTC).isoformat(),
             **_degrees(lat, lon),
-            **_texts({"category": category, "city": city, "name": name}),
+            **_texts(facts.texts[place, OBSERVED]),
         }
 
 
 def export_places(world: World) -> Iterator[Plain]:
     facts = world.places.facts
-    for place, entry in facts.catalogue.items():
-        fields = dict(entry)
-        position = _degrees(*_unpacked(fields.pop("position"))) if "position" in fields else {}
-        yield {"poi_id": facts.poi_ids[place], **position, **_texts(fields)}
+    for place in np.flatnonzero(facts.flags[:, IN_CATALOGUE]).tolist():
+        yield {
+            "poi_id": facts.poi_ids[place],
+            **_degrees(*facts.positions[place, LISTED].tolist()),
+            **_texts(facts.texts[place, LISTED]),
+            **{
+                flag: True
+                for flag in ("closed", "private")
+                if facts.flags[place, FLAGS.index(flag)]
+            },
+        }
 
 
 def export_erasures(world: World) -> Iterator[Plain]:
@@ -145,18 +156,13 @@ def export_erasures(world: World) -> Iterator[Plain]:
         yield {"type": "forget", "marker": {"key": key, "digest": digest, "until": until}}
 
 
-def _unpacked(position: int) -> tuple[int, int]:
-    lat, lon = unpack_position(np.array(position))
-    return int(lat), int(lon)
-
-
 def _degrees(lat: int, lon: int) -> Plain:
     return {} if lat == NOWHERE else {"lat": lat / E7, "lon": lon / E7}
 
 
-def _texts(fields: Plain) -> Plain:
+def _texts(texts: Array) -> Plain:
     """The fields that are set, with several categories as a list."""
-    given = {name: value for name, value in fields.items() if value is not None}
+    given = {name: text for name, text in zip(TEXTS, texts.tolist(), strict=True) if text}
     if SEPARATOR in given.get("category", ""):
         given["category"] = given["category"].split(SEPARATOR)
     return given

@@ -10,10 +10,7 @@ An engine serves one thread at a time.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress
 from typing import Self
-
-import numpy as np
 
 from flaneur.models import clock, describing, gazetteer, planning, saving
 from flaneur.models import history as h
@@ -75,15 +72,14 @@ class Engine:
 
     def declare(self, work: Work) -> Declared | None:
         """The entry that numbers the work's new places, if it has any."""
-        poi_ids: Sequence[str] = ()
+        unknown = self.world.places.facts.unknown
+        new = []
         if isinstance(work, Edits):
-            poi_ids = [place.poi_id for place in work.places]
-        elif isinstance(work, CheckIns):
-            refused = np.logical_or(*planning.turned_away(self.world, work))
-            poi_ids = list(compress(work.poi_id, ~refused)) if refused.any() else work.poi_id
-        known = self.world.places.facts.numbers
-        new = [poi_id for poi_id in poi_ids if poi_id not in known]
-        return Declared(list(dict.fromkeys(new))) if new else None
+            new = unknown(place.poi_id for place in work.places)
+        elif isinstance(work, CheckIns) and (new := unknown(work.poi_id)):
+            admitted, _ = planning.admit(self.world, work)
+            new = new if admitted is work else unknown(admitted.poi_id)
+        return Declared(new) if new else None
 
     def archives_needed(self, work: Work, records: Stored) -> list[str]:
         if isinstance(work, CheckIns):

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,11 @@ class Markers:
     """
 
     def __init__(self, key: bytes) -> None:
-        self._key = key.hex()
+        self._key = key
         self._by_key: dict[str, dict[str, tuple[int, int]]] = {}
 
     def marker(self, user_id: str, until: int, received_ms: int) -> list[Any]:
-        return [self._key, _digest(self._key, user_id), until, received_ms]
+        return [self._key.hex(), _digest(self._key, user_id), until, received_ms]
 
     def add(self, markers: list[list[Any]]) -> None:
         for key, digest, until, received_ms in markers:
@@ -33,10 +34,15 @@ class Markers:
         """Marks the check-ins that are dated, or were received, before their user was erased."""
         barred = np.zeros(len(checkins.time), np.bool_)
         for key, known in self._by_key.items():
-            limits = [known.get(_digest(key, user_id), (-1, -1)) for user_id in checkins.user_ids]
-            until, received_ms = np.array(limits)[checkins.user].T
-            barred |= (checkins.time <= until) | (checkins.received_ms < received_ms)
+            digests = map(partial(_digest, bytes.fromhex(key)), checkins.user_ids)
+            found = list(map(known.get, digests))
+            if any(found):
+                until, received_ms = np.array([each or (-1, -1) for each in found])[checkins.user].T
+                barred |= (checkins.time <= until) | (checkins.received_ms < received_ms)
         return barred
+
+    def __bool__(self) -> bool:
+        return bool(self._by_key)
 
     def __iter__(self) -> Iterator[list[Any]]:
         for key, known in self._by_key.items():
@@ -44,5 +50,5 @@ class Markers:
                 yield [key, digest, *limits]
 
 
-def _digest(key: str, user_id: str) -> str:
-    return hashlib.blake2s(user_id.encode(), key=bytes.fromhex(key), digest_size=16).hexdigest()
+def _digest(key: bytes, user_id: str) -> str:
+    return hashlib.blake2s(user_id.encode(), key=key, digest_size=16).hexdigest()

@@ -4,77 +4,75 @@ A field comes from the catalogue, else from the earliest check-in that has it. C
 second are settled by the smaller value, so the order of arrival never matters.
 """
 
+import copy
+import sys
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import repeat
-from typing import Any
+from itertools import compress, count, filterfalse, repeat
+from typing import Any, Self
 
 import numpy as np
 
 from flaneur.models.changes import CheckIns
-from flaneur.models.geo import NOWHERE, to_e7
-from flaneur.models.jit import Array
+from flaneur.models.geo import E7, NOWHERE
+from flaneur.models.jit import Array, lean
 from flaneur.models.state import NEVER, with_room
 
-FIELDS = ("position", "category", "city", "name")
-POSITION, CATEGORY, CITY, NAME = range(len(FIELDS))
+TEXTS = ("category", "city", "name")
+CATEGORY, CITY, NAME, POSITION = range(4)
+OBSERVED, LISTED = range(2)
+"""A field's two sources: check-ins, and the catalogue."""
+FLAGS = ("listed", "closed", "private")
+IN_CATALOGUE = FLAGS.index("listed")
 INHERITED = NEVER - 1
 """The date of a field whose check-in is gone. The next check-in that has the field replaces it."""
 SEPARATOR = "\x1f"
-
-
-def pack_position(lat: Array, lon: Array) -> Array:
-    return lat.astype(np.int64) << 32 | lon.astype(np.uint32)
-
-
-def unpack_position(packed: Array) -> tuple[Array, Array]:
-    return (packed >> 32).astype(np.int32), packed.astype(np.int32)
-
-
-NO_POSITION = int(pack_position(np.array(NOWHERE), np.array(NOWHERE, np.int32)))
-
-
-@lru_cache(maxsize=2**16)
-def _tidy_text(text: str) -> str | None:
-    return text.replace(SEPARATOR, " ").strip() or None
+_TABLES = ("positions", "since", "flags", "texts")
 
 
 def tidy(value: str | list[str] | None) -> str | None:
     """Text without outer spaces, a list as its distinct texts joined, or None if it is blank."""
-    if isinstance(value, list):
-        distinct: dict[str, str] = {}
-        for text in filter(None, map(_tidy_text, value)):
-            distinct.setdefault(text.casefold(), text)
-        return SEPARATOR.join(distinct.values()) or None
-    return _tidy_text(value) if value else None
+    if isinstance(value, str):
+        return value.replace(SEPARATOR, " ").strip() or None
+    distinct: dict[str, str] = {}
+    for text in filter(None, map(tidy, value or ())):
+        distinct.setdefault(text.casefold(), text)
+    return SEPARATOR.join(distinct.values()) or None
 
 
 class Facts:
-    """Place ids, and their fields as columns. A freed number goes to the next new place."""
+    """Place ids, and their fields as tables. A freed number goes to the next new place."""
 
     def __init__(self) -> None:
         self.poi_ids: list[str | None] = []
         self.numbers: dict[str, int] = {}
         self.free: list[int] = []
-        self.observed = np.full((1, len(FIELDS)), None)
-        self.since = np.full((1, len(FIELDS)), NEVER, np.uint32)
-        self.catalogue: dict[int, dict[str, Any]] = {}
+        self.positions = np.zeros((0, 2, 2), np.int32)
+        """[place, source, (lat, lon)]"""
+        self.texts = np.zeros((0, 2, len(TEXTS)), object)
+        """[place, source, field]"""
+        self.since = np.zeros((0, POSITION + 1), np.uint32)
+        """[place, field]: the time of the check-in that gave it."""
+        self.flags = np.zeros((0, len(FLAGS)), np.bool_)
+
+    def unknown(self, poi_ids: Iterable[str]) -> list[str]:
+        """The distinct ids that have no number."""
+        return list(dict.fromkeys(filterfalse(self.numbers.__contains__, poi_ids)))
 
     def number(self, poi_ids: Iterable[str]) -> Array:
         """Give numbers to the ids that have none, and return those numbers."""
-        known, given = len(self.poi_ids), []
-        for poi_id in poi_ids:
-            if poi_id not in self.numbers:
-                if not self.free:
-                    self.free.append(len(self.poi_ids))
-                    self.poi_ids.append(None)
-                place = self.numbers[poi_id] = self.free.pop()
-                self.poi_ids[place] = poi_id
-                given.append(place)
+        new, known = self.unknown(poi_ids), len(self.poi_ids)
+        places = [self.free.pop() for _ in new[: len(self.free)]]
+        for place, poi_id in zip(places, new, strict=False):
+            self.poi_ids[place] = poi_id
+        self.poi_ids += new[len(places) :]
         size = len(self.poi_ids)
-        self.observed, self.since = with_room(self.observed, size), with_room(self.since, size)
-        self.unobserve(np.arange(known, size))
-        return np.array(given, np.int32)
+        places += range(known, size)
+        self.numbers.update(zip(new, places, strict=True))
+        if size > len(self.since):
+            vars(self).update({name: with_room(getattr(self, name), size) for name in _TABLES})
+        added = slice(known, size)
+        self.positions[added], self.texts[added], self.since[added] = NOWHERE, None, NEVER
+        return np.array(places, np.int32)
 
     def release(self, places: Iterable[int]) -> None:
         for place in places:
@@ -86,44 +84,44 @@ class Facts:
         """Each id's number, or -1."""
         return np.fromiter(map(self.numbers.get, poi_ids, repeat(-1)), np.int32, len(poi_ids))
 
-    def news(self, checkins: CheckIns, which: Array, place: Array) -> list[list[Any]]:
-        """Places, times and values, field by field, of the check-ins that may change one."""
-        time = checkins.time[which]
-        early = time[:, None] <= self.since[place]
-        news = []
-        for field, name in enumerate(FIELDS):
-            rows = np.flatnonzero(early[:, field])
-            values: list[Any]
-            if field == POSITION:
-                rows = rows[checkins.lat[which[rows]] != NOWHERE]
-                values = pack_position(
-                    checkins.lat[which[rows]], checkins.lon[which[rows]]
-                ).tolist()
-            else:
-                column = getattr(checkins, name)
-                values = [column[i] for i in which[rows].tolist()] if any(column) else []
-                values = [tidy(value) if value else None for value in values]
-                if None in values or not values:
-                    rows = rows[np.flatnonzero([value is not None for value in values])]
-                    values = list(filter(None, values))
-            news.append([place[rows].tolist(), time[rows].tolist(), values])
+    def news(self, checkins: CheckIns, which: Array, visits: Array) -> list[list[Any]]:
+        """The texts that may be a place's earliest, for the visits made of `checkins[which]`.
+
+        Each item is a field, some indexes into the visits, and their texts.
+        """
+        early, news = visits["time"] <= self.since.take(visits["place"], axis=0).T, []
+        for field, column in enumerate((checkins.category, checkins.city, checkins.name)):
+            if any(column) and len(rows := early[field].nonzero()[0]):
+                texts = list(map(tidy, map(column.__getitem__, which[rows].tolist())))
+                if given := list(compress(rows.tolist(), texts)):
+                    news.append([field, given, list(filter(None, texts))])
         return news
 
-    def observe(self, news: list[list[Any]]) -> Array:
-        """Take in news, and return the places it changed."""
-        changed = set()
-        for field, (places, times, values) in enumerate(news):
-            since, observed = memoryview(self.since[:, field]), self.observed[:, field]
-            for place, time, value in zip(places, times, values, strict=True):
-                if time < since[place] or (time == since[place] and value < observed[place]):
-                    since[place] = time
-                    if value != observed[place]:
-                        observed[place] = value
-                        changed.add(place)
-        return np.array(sorted(changed), np.int32)
+    def observe(self, visits: Array, news: list[list[Any]]) -> Array:
+        """Take in what visits say about their places, and return the places that changed."""
+        changed = np.zeros(len(visits), np.bool_)
+        _observe_positions(self.positions, self.since, visits, changed)
+        for field, indexes, texts in news:
+            rows = np.array(indexes)
+            # Thousands of places have the same category or city, and can share one string.
+            texts = np.array(texts if field == NAME else list(map(sys.intern, texts)), object)
+            changed[rows] |= self._observe_texts(field, visits.take(rows), texts)
+        places = visits["place"][changed]
+        return np.unique(places) if len(places) > 1 else places
+
+    def _observe_texts(self, field: int, visits: Array, texts: Array) -> Array:
+        place, time = visits["place"].astype(np.intp), visits["time"]
+        since, known = self.since[:, field], self.texts[:, OBSERVED, field]
+        was, earlier = known[place], time < since[place]
+        np.minimum.at(since, place, time)
+        earliest = time == since[place]
+        known[place[earlier & earliest]] = texts[earlier & earliest]
+        np.minimum.at(known, place[earliest], texts[earliest])
+        return known[place] != was
 
     def unobserve(self, places: Array) -> None:
-        self.observed[places], self.since[places] = None, NEVER
+        self.positions[places, OBSERVED], self.texts[places, OBSERVED] = NOWHERE, None
+        self.since[places] = NEVER
 
     def disown(self, visits: Array) -> None:
         """Keep the fields that removed visits gave, but not the dates that tie them to those."""
@@ -133,40 +131,68 @@ class Facts:
     def edit(self, message: dict[str, Any]) -> int:
         """Apply a catalogue message, and return the place."""
         place = self.numbers[message["poi_id"]]
-        given = {name: tidy(message[name]) for name in FIELDS[CATEGORY:] if name in message}
-        given |= {name: message[name] for name in ("closed", "private") if name in message}
+        self.flags[place, IN_CATALOGUE] = True
+        for name, value in message.items():
+            if name in TEXTS:
+                text = tidy(value)
+                shared = sys.intern(text) if text and name != "name" else text
+                self.texts[place, LISTED, TEXTS.index(name)] = shared
+            elif name in FLAGS:
+                self.flags[place, FLAGS.index(name)] = bool(value)
         if "lat" in message or "lon" in message:
-            packed = int(pack_position(to_e7(message.get("lat")), to_e7(message.get("lon"))))
-            given["position"] = None if packed == NO_POSITION else packed
-        entry = self.catalogue.get(place, {}) | given
-        self.catalogue[place] = {name: value for name, value in entry.items() if value is not None}
+            degrees = message.get("lat"), message.get("lon")
+            position = [NOWHERE if each is None else round(each * E7) for each in degrees]
+            self.positions[place, LISTED] = position
         return place
 
-    def fields(self, places: Array) -> Array:
-        """The fields in force for each place, as a table of objects."""
-        table = self.observed[places]
-        if self.catalogue:
-            for row, place in enumerate(places.tolist()):
-                if entry := self.catalogue.get(place):
-                    table[row] = [entry.get(*pair) for pair in zip(FIELDS, table[row], strict=True)]
-        return table
+    def in_force(self, places: Array) -> tuple[Array, Array]:
+        """The position and the texts of each place."""
+        positions, texts = self.positions.take(places, axis=0), self.texts.take(places, axis=0)
+        if np.count_nonzero(self.flags[places, IN_CATALOGUE]):
+            for table, blank in ((positions, NOWHERE), (texts, None)):
+                np.copyto(table[:, OBSERVED], table[:, LISTED], where=table[:, LISTED] != blank)
+        return positions[:, OBSERVED], texts[:, OBSERVED]
+
+    def copy(self) -> Self:
+        """An independent copy, which shares only the strings."""
+        twin = copy.copy(self)
+        vars(twin).update({name: value.copy() for name, value in vars(self).items()})
+        return twin
 
     def save(self) -> dict[str, Any]:
         size = len(self.poi_ids)
+        shared = self.texts[:size, :, :NAME].ravel().tolist()
+        codes = dict(zip(dict.fromkeys(shared), count()))
         return {
             "poi_ids": list(self.poi_ids),
             "free": list(self.free),
-            "observed": self.observed[:size].T.tolist(),
-            "since": self.since[:size],
-            "catalogue": [[place, entry] for place, entry in self.catalogue.items()],
+            **{name: getattr(self, name)[:size] for name in _TABLES[:-1]},
+            "labels": list(codes),
+            "label_codes": np.fromiter(map(codes.__getitem__, shared), np.int32, len(shared)),
+            "names": self.texts[:size, :, NAME].T.tolist(),
         }
 
     @classmethod
-    def load(cls, saved: dict[str, Any]) -> "Facts":
+    def load(cls, saved: dict[str, Any]) -> Self:
         facts = cls()
         facts.poi_ids, facts.free = list(saved["poi_ids"]), list(saved["free"])
         facts.numbers = {poi_id: n for n, poi_id in enumerate(facts.poi_ids) if poi_id is not None}
-        facts.observed = np.array(saved["observed"], object).T.copy()
-        facts.since = saved["since"].copy()
-        facts.catalogue = dict(saved["catalogue"])
+        vars(facts).update({name: saved[name].copy() for name in _TABLES[:-1]})
+        labels = np.array([label and sys.intern(label) for label in saved["labels"]], object)
+        facts.texts = np.empty((len(facts.poi_ids), 2, len(TEXTS)), object)
+        facts.texts[:, :, :NAME] = labels[saved["label_codes"]].reshape(-1, 2, NAME)
+        facts.texts[:, :, NAME] = np.array(saved["names"], object).T
         return facts
+
+
+@lean
+def _observe_positions(positions: Array, since: Array, visits: Array, changed: Array) -> None:
+    for i in range(len(visits)):
+        visit = visits[i]
+        if visit.lat == NOWHERE or visit.time > since[visit.place, POSITION]:
+            continue
+        known = positions[visit.place, OBSERVED]
+        given, was = (visit.lat, visit.lon), (known[0], known[1])
+        if visit.time < since[visit.place, POSITION] or given < was:
+            known[0], known[1], since[visit.place, POSITION] = visit.lat, visit.lon, visit.time
+            changed[i] = given != was

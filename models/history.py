@@ -6,14 +6,14 @@ Only a heavy user has archived visits. They sit apart, and the tally sums them u
 reading or extending a record costs in proportion to distinct places, not visits.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from flaneur.models import mgm
 from flaneur.models.geo import NOWHERE
 from flaneur.models.jit import Array, inline, part
-from flaneur.models.numerics import f32, mix
+from flaneur.models.numerics import f32, i32, mix, u64
 
 STAMP, PERSON, RECEIVED_MS = 0, 2, 4  # two words each
 (
@@ -73,7 +73,7 @@ BLANK = bytes(4 * HEADER)
 
 
 @inline
-def unsigned(word: int) -> int:
+def unsigned(word: Any) -> Any:
     return np.int64(word) & 0xFFFFFFFF
 
 
@@ -113,7 +113,7 @@ def tally_visit(desk: Desk, distinct: int, words: Array, at: int, count: int) ->
 
 @part
 def tally_archived(desk: Desk, record: Array) -> int:
-    distinct = np.int64(0)
+    distinct: Any = np.int64(0)
     for at in range(tally_start(record), recent_start(record), TALLY_WORDS):
         distinct = tally_visit(desk, distinct, record, at, record[at + COUNT])
     return distinct
@@ -124,7 +124,7 @@ def tally_all(desk: Desk, record: Array) -> int:
     """Fill the desk's tally with every place the user has been to, and return how many."""
     distinct = tally_archived(desk, record)
     for at in range(recent_start(record), len(record), VISIT_WORDS):
-        distinct = tally_visit(desk, distinct, record, at, np.int32(1))
+        distinct = tally_visit(desk, distinct, record, at, i32(1))
     return distinct
 
 
@@ -135,7 +135,7 @@ def locate_tally(desk: Desk, distinct: int, places: Array) -> tuple[int, int]:
     A visit's own position comes first, so editing a place seldom touches its visitors' centres.
     Where the place's position stands in, it joins the basis, and a change shows as a mismatch.
     """
-    basis = np.uint64(0)
+    basis = u64(0)
     for setting in desk.radii:
         basis = mix(basis + np.uint64(setting * 1e6))
     spots = 0
@@ -144,16 +144,16 @@ def locate_tally(desk: Desk, distinct: int, places: Array) -> tuple[int, int]:
         if lat == NOWHERE:
             place = desk.tally[row, PLACE]
             lat, lon = places[place].lat, places[place].lon
-            basis += mix(mix(np.uint64(unsigned(lat) << 32 | unsigned(lon))) + np.uint64(place))
+            basis += mix(mix(u64(unsigned(lat) << 32 | unsigned(lon))) + u64(place))
         if lat != NOWHERE:
             desk.spots[0, spots], desk.spots[1, spots] = lat, lon
             desk.spots[2, spots] = desk.tally[row, COUNT]
             spots += 1
-    return spots, np.int32(basis >> np.uint64(33))
+    return spots, i32(basis >> np.uint64(33))
 
 
 @part
-def find_centres(desk: Desk, spots: int, fine: bool) -> int:
+def find_centres(desk: Desk, spots: int, fine: np.bool_) -> int:
     lat, lon, count = desk.spots[0, :spots], desk.spots[1, :spots], desk.spots[2, :spots]
     out = desk.fine_centres if fine else desk.centres
     return mgm.find_centres(lat, lon, count, desk.radii[int(fine)], desk.radii[2], out)
@@ -191,6 +191,6 @@ def read_vector(record: Array, vector: Array) -> None:
 
 
 @inline
-def stored(component: float) -> int:
+def stored(component: float) -> np.int16:
     """A vector's component as it is stored."""
     return np.int16(np.rint(min(max(component * f32(VECTOR_SCALE), f32(-32767)), f32(32767))))

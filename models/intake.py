@@ -1,18 +1,18 @@
 """Raw records in, validated work out. Whatever is refused comes back with its reason."""
 
-from collections.abc import Sequence
-from datetime import datetime
-from itertools import groupby
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
-import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
+from pydantic_core import SchemaValidator
+from pydantic_core import core_schema as core
 
-from flaneur.models import clock
-from flaneur.models.changes import CheckIns, Edits, Erasures, Work
-from flaneur.models.geo import NOWHERE, to_e7
-from flaneur.models.jit import Array
+from flaneur.models.changes import Edits
+from flaneur.models.columns import Columns, Intake, Row
+from flaneur.models.columns import Refusal as Refusal
 from flaneur.models.messages import (
     MAX_RECORD_BYTES,
     CheckIn,
@@ -24,17 +24,8 @@ from flaneur.models.messages import (
     Query,
     explain,
 )
-from flaneur.models.state import DAY
 
-Parsed = TypeVar("Parsed", bound=BaseModel)
-
-
-class Refusal(NamedTuple):
-    """Why the record at `index` cannot be used."""
-
-    index: int  # type: ignore[assignment]
-    code: str
-    reason: str
+_SHARE = 200  # records validated at a time, so that their dicts reuse memory that is still cached
 
 
 class _Addressed(BaseModel):
@@ -42,161 +33,115 @@ class _Addressed(BaseModel):
 
 
 class _Typed(BaseModel):
+    """What tells a forget message from a check-in."""
+
     type: Any = None
 
 
-def read_checkins(
-    values: Sequence[bytes | None], received_ms: Sequence[int]
-) -> tuple[list[tuple[Work, int]], list[Refusal]]:
-    """Records of the check-ins topic as pieces of work, each with the index that follows it."""
-    parsed: Sequence[CheckIn | Forget | Refusal] | None = _all_checkins(values)
-    if parsed is None:
-        parsed = [_checkin_or_forget(index, value) for index, value in enumerate(values)]
-    return arrange(parsed, received_ms)
+def _as_dict(declared: dict[str, FieldInfo]) -> SchemaValidator:
+    """A validator with a model's field rules that makes a plain dict."""
+    fields = {}
+    for name, field in declared.items():
+        schema = TypeAdapter[Any](field.rebuild_annotation()).core_schema
+        if not field.is_required():
+            schema = core.with_default_schema(schema, default=field.default)
+        fields[name] = core.typed_dict_field(schema, required=field.is_required())
+    return SchemaValidator(core.typed_dict_schema(fields))
 
 
-def arrange(
-    parsed: Sequence[CheckIn | Forget | Refusal], received_ms: Sequence[int]
-) -> tuple[list[tuple[Work, int]], list[Refusal]]:
-    """Runs of check-ins and of erasures, in their order."""
-    received = np.asarray(received_ms, np.int64)
-    runs: list[tuple[type, Sequence[int]]] = [(CheckIn, range(len(parsed)))]
-    refusals = []
-    if set(map(type, parsed)) != {CheckIn}:
-        refusals = [each for each in parsed if isinstance(each, Refusal)]
-        valid = (i for i, each in enumerate(parsed) if not isinstance(each, Refusal))
-        runs = [(kind, list(run)) for kind, run in groupby(valid, lambda i: type(parsed[i]))]
-
-    pieces: list[tuple[Work, int]] = []
-    for kind, run in runs:
-        messages: Any = parsed if len(run) == len(parsed) else [parsed[i] for i in run]
-        indexes = np.arange(len(run)) if len(run) == len(parsed) else np.array(run)
-        work: Work | None
-        if kind is Forget:
-            work = _erasures(messages, received[indexes].tolist())
-        else:
-            work = _columns(messages, indexes, received[indexes], refusals)
-        if work:
-            pieces.append((work, run[-1] + 1))
-    if pieces:
-        pieces[-1] = (pieces[-1][0], len(parsed))
-    return pieces, sorted(refusals)
+_TYPED = _as_dict(_Typed.model_fields)
+_ROW = _as_dict(CheckIn.model_fields | _Typed.model_fields)
 
 
-def read_places(values: Sequence[bytes | None]) -> tuple[list[tuple[Work, int]], list[Refusal]]:
-    """Records of the places topic, in the same form as `read_checkins` gives."""
-    parsed = [_parse(Place, index, value) for index, value in enumerate(values)]
+def read_checkins(values: Sequence[bytes | None], received_ms: Sequence[int]) -> Intake:
+    """Records of the check-ins topic. A forget message splits them into several pieces."""
+    return _gather(_read_share, values, received_ms)
+
+
+def arrange(messages: Sequence[Any], received_ms: Sequence[int]) -> Intake:
+    """As `read_checkins`, for `CheckIn` and `Forget` objects or dicts of their fields."""
+    return _gather(lambda share: list(map(_take_one, share)), messages, received_ms)
+
+
+def read_places(values: Sequence[bytes | None]) -> Intake:
+    """Records of the places topic."""
+    parsed = [_parse(Place.__pydantic_validator__, value) for value in values]
     places = [each for each in parsed if isinstance(each, Place)]
-    refusals = [each for each in parsed if isinstance(each, Refusal)]
+    refusals = [
+        each._replace(index=i) for i, each in enumerate(parsed) if isinstance(each, Refusal)
+    ]
     return [(Edits(places), len(values))] if places else [], refusals
 
 
 def read_query(value: bytes | None) -> Query | Failure | Refusal:
     """A query, the error to reply with, or a refusal when there is nobody to reply to."""
-    query = _parse(Query, 0, value)
+    query = _parse(Query.__pydantic_validator__, value)
     if isinstance(query, Query):
         return query if query.request_id else Refusal(0, "invalid", "request_id: Field required")
-    addressed = _parse(_Addressed, 0, value, limit=None)
+    addressed = _parse(_Addressed.__pydantic_validator__, value, limit=None)
     if isinstance(addressed, Refusal):
         return query if query.code == "too_large" else addressed
     problem = Problem(code="invalid_query", message=query.reason)
     return Failure(request_id=addressed.request_id, error=problem)
 
 
-def _all_checkins(values: Sequence[Any]) -> list[CheckIn] | None:
-    """The usual case at full speed: None unless every record is a valid check-in."""
-    if not all(values) or max(map(len, values), default=0) > MAX_RECORD_BYTES:
-        return None
-    if b'"type"' in b"".join(values):
-        return None
-    try:
-        return list(map(CheckIn.__pydantic_validator__.validate_json, values))
-    except ValidationError:
-        return None
+def _gather(
+    validate: Callable[[Sequence[Any]], Sequence[Row | Forget | Refusal]],
+    given: Sequence[Any],
+    received_ms: Sequence[int],
+) -> Intake:
+    columns = Columns()
+    for start in range(0, len(given), _SHARE):
+        columns.extend(validate(given[start : start + _SHARE]))
+    return columns.pieces(received_ms)
 
 
-def _checkin_or_forget(index: int, value: bytes | None) -> CheckIn | Forget | Refusal:
-    checkin = _parse(CheckIn, index, value)
-    if isinstance(checkin, CheckIn) and b"forget" not in (value or b""):
-        return checkin
-    typed = _parse(_Typed, index, value)
-    if isinstance(typed, _Typed) and typed.type == "forget":
-        return _parse(Forget, index, value)
-    return checkin
+def _read_share(values: Sequence[Any]) -> Sequence[Row | Forget | Refusal]:
+    """Sound check-ins are validated with no Python between one record and the next."""
+    if all(values) and max(map(len, values)) <= MAX_RECORD_BYTES:
+        with suppress(ValidationError):
+            rows = list(map(_ROW.validate_json, values))
+            if "forget" not in map(itemgetter("type"), rows):
+                return rows
+    return list(map(_read_one, values))
 
 
-def _parse(
-    model: type[Parsed], index: int, value: bytes | None, limit: int | None = MAX_RECORD_BYTES
-) -> Parsed | Refusal:
+def _read_one(value: bytes | None) -> Row | Forget | Refusal:
+    row = _parse(_ROW, value)
+    typed = row if isinstance(row, dict) else _parse(_TYPED, value)
+    if isinstance(typed, dict) and typed["type"] == "forget":
+        return _parse(Forget.__pydantic_validator__, value)
+    return row
+
+
+def _take_one(message: Any) -> Row | Forget | Refusal:
+    if isinstance(message, dict | Mapping):
+        validator = Forget.__pydantic_validator__ if message.get("type") == "forget" else _ROW
+        try:
+            return validator.validate_python(message)
+        except ValidationError as error:
+            return Refusal(0, "invalid", explain(error))
+    if isinstance(message, CheckIn):
+        return vars(message)
+    if isinstance(message, Forget):
+        return message
+    return Refusal(0, "invalid", f"must be a dict or a CheckIn, not {type(message).__name__}")
+
+
+def _parse(validator: Any, value: bytes | None, limit: int | None = MAX_RECORD_BYTES) -> Any:
+    """What the validator makes of a record, or a `Refusal` whose index is still to be set."""
     if value is None:
-        return Refusal(index, "tombstone", "the record has no value")
+        return Refusal(0, "tombstone", "the record has no value")
     if limit and len(value) > limit:
-        return Refusal(
-            index, "too_large", f"the record has {len(value)} bytes; the limit is {limit}"
-        )
+        return Refusal(0, "too_large", f"the record has {len(value)} bytes; the limit is {limit}")
     try:
-        return model.__pydantic_validator__.validate_json(value)
+        return validator.validate_json(value)
     except ValidationError as error:
-        if error.errors()[0]["type"] != "json_invalid":
-            return Refusal(index, "invalid", explain(error))
         reason = explain(error)
+        if error.errors()[0]["type"] != "json_invalid":
+            return Refusal(0, "invalid", reason)
     try:
         value.decode()
     except UnicodeDecodeError as error:
-        return Refusal(index, "invalid_utf8", f"byte {error.start} is not valid UTF-8")
-    return Refusal(index, "invalid_json", reason)
-
-
-def _erasures(messages: Sequence[Forget], received_ms: list[int]) -> Erasures:
-    latest: dict[str, int] = {}
-    for message, received in zip(messages, received_ms, strict=True):
-        if message.user_id:
-            latest[message.user_id] = max(received, latest.get(message.user_id, 0))
-    markers = [message.marker for message in messages if message.marker]
-    return Erasures(list(latest), list(latest.values()), markers)
-
-
-_COLUMNS = ("user_id", "poi_id", "timestamp", "lat", "lon", "category", "city", "name")
-
-
-def _columns(
-    messages: Sequence[CheckIn], indexes: Array, received_ms: Array, refusals: list[Refusal]
-) -> CheckIns | None:
-    """Check-ins as columns, less those whose fields do not make sense together."""
-    fields = list(map(vars, messages))
-    user_id, poi_id, stamps, lats, lons, category, city, name = (
-        list(map(itemgetter(column), fields)) for column in _COLUMNS
-    )
-    lat, lon = to_e7(lats), to_e7(lons)
-    seconds = np.array(
-        [
-            stamp.timestamp() if stamp.tzinfo else _wall_clock(stamp, lats[i], lons[i])
-            for i, stamp in enumerate(stamps)
-        ]
-    )
-    faults = (
-        ((lat == NOWHERE) != (lon == NOWHERE), "invalid", "lat and lon must be given together"),
-        (np.isnan(seconds), "invalid", "timestamp: a time with no UTC offset needs lat and lon"),
-        (seconds < 0, "invalid", "timestamp: must not be before 1970"),
-        (seconds > received_ms / 1000 + DAY, "future", "timestamp: more than a day in the future"),
-    )
-    for faulty, code, reason in faults:
-        if faulty.any():
-            refusals += [Refusal(index, code, reason) for index in indexes[faulty].tolist()]
-            rest = np.flatnonzero(~faulty)
-            if not len(rest):
-                return None
-            return _columns([messages[i] for i in rest], indexes[rest], received_ms[rest], refusals)
-
-    users = {user: number for number, user in enumerate(dict.fromkeys(user_id))}
-    user = np.fromiter(map(users.__getitem__, user_id), np.int32, len(user_id))
-    time = seconds.astype(np.int64)
-    return CheckIns(list(users), user, poi_id, time, received_ms, lat, lon, category, city, name)
-
-
-def _wall_clock(stamp: datetime, lat: float | None, lon: float | None) -> float:
-    if lat is None or lon is None:
-        return np.nan
-    if not 1970 <= stamp.year <= 2105:  # past what the clock covers, and refused either way
-        return (stamp.year - 1970) * 366.0 * DAY
-    return clock.from_wall_clock(stamp, lat, lon)
+        return Refusal(0, "invalid_utf8", f"byte {error.start} is not valid UTF-8")
+    return Refusal(0, "invalid_json", reason)

@@ -4,10 +4,14 @@ Time slots follow a place's local time. If it is located late or moved to anothe
 are counted again from here, so they stay exact without a search through every user's history.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from flaneur.models.jit import Array
 from flaneur.models.state import with_room
+
+_SHARE = 2**18
 
 
 class Ledger:
@@ -34,8 +38,11 @@ class Ledger:
     def save(self) -> Array:
         """The steps from each entry to the next in order, which compress well."""
         self._settle()
-        self._keys[: self._size].sort()
-        return np.diff(self._keys[: self._size], prepend=0)
+        keys = self._keys[: self._size]
+        keys.sort()
+        steps = keys.copy()
+        steps[1:] -= keys[:-1]
+        return steps
 
     @classmethod
     def load(cls, steps: Array) -> "Ledger":
@@ -43,12 +50,15 @@ class Ledger:
         ledger._keys, ledger._size = np.cumsum(steps), len(steps)
         return ledger
 
-    def visits_to(self, wanted: Array) -> tuple[Array, Array]:
-        """The places and times of all visits to the places that a mask picks."""
+    def visits_to(self, places: Array, place_count: int) -> Iterator[tuple[Array, Array]]:
+        """The places and times of all visits to these places, a share at a time."""
         self._settle()
-        keys = self._keys[: self._size]
-        keys = keys[wanted[keys >> 32]]
-        return (keys >> 32).astype(np.int32), keys & 0xFFFFFFFF
+        wanted = np.zeros(place_count, np.bool_)
+        wanted[places] = True
+        for start in range(0, self._size, _SHARE):
+            keys = self._keys[start : min(start + _SHARE, self._size)]
+            if len(keys := keys[wanted[keys >> 32]]):
+                yield (keys >> 32).astype(np.int32), keys & 0xFFFFFFFF
 
     def _settle(self) -> None:
         if not self._struck:

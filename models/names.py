@@ -97,12 +97,14 @@ class Cities:
         self._reach = np.zeros((1, 2), np.int64)
         self._spellings: Spellings[int] = Spellings()
         self._called: Spellings[str] = Spellings()
+        self._in_full: dict[str, int] = {}
 
     def locate(self, lat: Array, lon: Array) -> Array:
         """The number of the city at each position."""
         numbers = self.number(gazetteer.city_of(lat, lon))
-        offset = np.abs(np.column_stack((lat, lon)) - self.centres[numbers])
-        np.maximum.at(self._reach, numbers, np.minimum(offset, 360 * E7 - offset))
+        for axis, degrees in enumerate((lat, lon)):
+            offset = np.abs(degrees - self.centres[numbers, axis])
+            np.maximum.at(self._reach[:, axis], numbers, np.minimum(offset, 360 * E7 - offset))
         return numbers
 
     def box(self, city: int) -> tuple[int, ...]:
@@ -120,6 +122,7 @@ class Cities:
                 city = gazetteer.describe(city_id)
                 self.centres[len(self.ids)] = to_e7([city.lat, city.lon])
                 self.ids.append(city_id)
+                self._in_full[self.full_name(len(self.ids) - 1).casefold()] = len(self.ids) - 1
         return numbers
 
     def count(self, cities: Array, labels: Iterable[str | None], sign: int) -> None:
@@ -134,9 +137,13 @@ class Cities:
         return self._spellings.usual(city) or gazetteer.describe(self.ids[city]).name
 
     def full_name(self, city: int) -> str:
-        """A name with its region and country, which tells namesakes apart."""
+        """A name that no other city has, whatever the places call it."""
         known = gazetteer.describe(self.ids[city])
-        return ", ".join(filter(None, (self.name(city), known.region, known.country)))
+        name = ", ".join(filter(None, known[:3]))
+        namesakes = (gazetteer.describe(other)[:3] for other in gazetteer.named(known.name))
+        if sum(each == known[:3] for each in namesakes) > 1:
+            return f"{name} ({known.lat:.2f} {known.lon:.2f})"
+        return name
 
     def by_size(self, cities: Iterable[int]) -> list[int]:
         """Those of the cities that have places, largest first."""
@@ -150,13 +157,14 @@ class Cities:
 
     def resolve(self, text: str) -> int:
         """The one city that a query's text names."""
-        matches = self._matches(text.strip())
+        matches = self.by_size([self._in_full.get(text.strip().casefold(), 0)])
+        matches = matches or self._matches(text.strip())
         if not matches and "," in text:
             name, *qualifiers = (piece.strip().casefold() for piece in text.split(","))
             matches = [
                 city
                 for city in self._matches(name)
-                if set(qualifiers) <= set(self.full_name(city).casefold().split(", "))
+                if set(qualifiers) <= set(map(str.casefold, gazetteer.describe(self.ids[city])[:3]))
             ]
         if not matches:
             raise QueryError("unknown_city", "city: no place is known in a city of that name")

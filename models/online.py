@@ -11,7 +11,7 @@ from flaneur.models import bpr
 from flaneur.models import history as h
 from flaneur.models.history import Desk
 from flaneur.models.jit import Array, kernel, lean, part
-from flaneur.models.numerics import f32
+from flaneur.models.numerics import f32, u64
 from flaneur.models.recording import Records
 from flaneur.models.state import Factors
 
@@ -33,20 +33,8 @@ def load_vector(
         return
     for row in range(distinct):
         desk.spots[0, row] = desk.tally[row, h.PLACE]
-    seed, visited = np.uint64(h.unsigned(record[h.PERSON])), desk.spots[0, :distinct]
+    seed, visited = u64(h.unsigned(record[h.PERSON])), desk.spots[0, :distinct]
     bpr.fold_in(desk.vector, factors.vectors, factors.bias, visited, known_places, seed)
-
-
-@lean
-def starting_vectors(
-    desk: Desk, records: Records, factors: Factors, training: int, known_places: int, out: Array
-) -> None:
-    for user in range(len(out)):
-        record = records.words[records.starts[user] : records.starts[user + 1]]
-        distinct = h.tally_all(desk, record) if record[h.TRAINING] != training else 0
-        load_vector(desk, record, distinct, factors, training, known_places)
-        for f in range(len(desk.vector)):
-            out[user, f] = h.stored(desk.vector[f])
 
 
 @lean
@@ -68,9 +56,52 @@ def take_steps(factors: Factors, vectors: Array, steps: Array, vector: Array) ->
 
 
 @kernel
-def rehearse(factors: Factors, vectors: Array, steps: Array, desk: Desk) -> None:
-    """Move the users' vectors as `take_steps` will, but against a copy of the places they touch."""
-    touched, local, count = np.empty(steps.size, np.int32), np.empty_like(steps), 0
+def teach_users(
+    desk: Desk,
+    factors: Factors,
+    training: int,
+    known_places: int,
+    steps: Array,
+    old: Records,
+    new: Records,
+    vectors: Array,
+) -> None:
+    """Fill `vectors` with the users' own before the steps, and their new records with those after.
+
+    The steps are taken against a copy of the places they touch, so the factors stay as they are.
+    """
+    learnt = np.zeros(vectors.shape, np.int16)
+    for user in range(len(vectors)):
+        if new.starts[user + 1] > new.starts[user]:
+            record = old.words[old.starts[user] : old.starts[user + 1]]
+            distinct = h.tally_all(desk, record) if record[h.TRAINING] != training else 0
+            load_vector(desk, record, distinct, factors, training, known_places)
+            for f in range(len(desk.vector)):
+                vectors[user, f] = learnt[user, f] = h.stored(desk.vector[f])
+
+    touched, local = np.empty(steps.size, np.int32), np.empty_like(steps)
+    count = _renumber(desk, steps, touched, local)
+    copy = Factors(np.empty((count, len(desk.vector)), np.float32), np.empty(count, np.float32))
+    for row in range(count):
+        copy.bias[row] = factors.bias[touched[row]]
+        source, target = factors.vectors[touched[row]], copy.vectors[row]
+        for f in range(len(source)):
+            target[f] = source[f]
+    take_steps(copy, learnt, local, desk.vector)
+
+    for user in range(len(vectors)):
+        if new.starts[user + 1] > new.starts[user]:
+            written = new.words[new.starts[user] :]
+            written[h.TRAINING] = training
+            for word in range(vectors.shape[1] // 2):
+                low, high = learnt[user, 2 * word], learnt[user, 2 * word + 1]
+                written[h.HEADER + word] = high << 16 | low & 0xFFFF
+
+
+@part
+def _renumber(desk: Desk, steps: Array, touched: Array, local: Array) -> int:
+    """List the places that steps touch, restate the steps by that list, and return its length."""
+    count = 0
     for i in range(len(steps)):
         local[i, 0] = steps[i, 0]
         for column in range(1, steps.shape[1]):
@@ -79,19 +110,4 @@ def rehearse(factors: Factors, vectors: Array, steps: Array, desk: Desk) -> None
                 desk.row_of[place], touched[count] = count, place
                 count += 1
             local[i, column] = desk.row_of[place]
-    copy = Factors(np.empty((count, len(desk.vector)), np.float32), np.empty(count, np.float32))
-    for row in range(count):
-        copy.bias[row] = factors.bias[touched[row]]
-        for f in range(len(desk.vector)):
-            copy.vectors[row, f] = factors.vectors[touched[row], f]
-    take_steps(copy, vectors, local, desk.vector)
-
-
-@lean
-def store_vectors(records: Records, vector_words: Array, training: int) -> None:
-    for user in range(len(vector_words)):
-        if records.starts[user + 1] > records.starts[user]:
-            record = records.words[records.starts[user] :]
-            record[h.TRAINING] = training
-            for word in range(vector_words.shape[1]):
-                record[h.HEADER + word] = vector_words[user, word]
+    return count

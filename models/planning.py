@@ -1,6 +1,8 @@
 """From work and the records it touches to a change. It alters nothing, so it can be redone."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
+from operator import not_
 
 import numpy as np
 
@@ -10,81 +12,91 @@ from flaneur.models.changes import VISIT, Change, CheckIns, Erasures, Expiry, Re
 from flaneur.models.jit import Array
 from flaneur.models.ledger import visit_keys
 from flaneur.models.state import DAY, LATEST, NEVER
-from flaneur.models.visits import collect, first_visits, hash_ids, header_word
+from flaneur.models.visits import collect, first_visits, header_word, person_of
 from flaneur.models.world import World
 
 Stored = Sequence[bytes | None]
 
+_HEAVY = 4 * h.KEPT * h.VISIT_WORDS  # bytes; no shorter record has an archive
+_PERSON = slice(4 * h.PERSON, 4 * h.PERSON + 8)
+
 
 def late_users(work: CheckIns, records: Stored) -> list[int]:
     """The users with a check-in old enough that only their archive can tell if it is a repeat."""
-    heavy = 4 * h.KEPT * h.VISIT_WORDS
-    users = [user for user, record in enumerate(records) if record and len(record) > heavy]
-    if not users:
+    archived = {
+        user: header_word(record, h.ARCHIVED_UNTIL)
+        for user, record in enumerate(records)
+        if record and len(record) > _HEAVY and header_word(record, h.TALLIED)
+    }
+    if not archived:
         return []
-    until = np.full(len(records), -1)
-    headers = np.frombuffer(b"".join([(records[u] or b"")[: len(h.BLANK)] for u in users]), "<u4")
-    headers = headers.reshape(-1, h.HEADER)
-    until[users] = np.where(headers[:, h.TALLIED], headers[:, h.ARCHIVED_UNTIL].astype(int), -1)
-    return np.unique(work.user[work.time <= until[work.user]]).tolist()
+    until = np.array([archived.get(user, -1) for user in range(len(records))])
+    return sorted(set(work.user[work.time <= until[work.user]].tolist()))
 
 
-def turned_away(world: World, work: CheckIns) -> tuple[Array, Array]:
-    """Marks the check-ins of erased users, and those that were past retention when they arrived."""
-    erased, days = world.markers.bars(work), world.settings.retention_days
-    return erased, ~erased & (work.time < work.received_ms // 1000 - (days or np.inf) * DAY)
+def admit(world: World, work: CheckIns) -> tuple[CheckIns, dict[str, int]]:
+    """The work less the check-ins of erased users and those past retention, and their counts."""
+    counters = {"erased": 0, "expired": 0}
+    if world.markers and (erased := int(np.count_nonzero(barred := world.markers.bars(work)))):
+        work, counters["erased"] = work.only(~barred), erased
+    if days := world.settings.retention_days:
+        old = work.time < work.received_ms // 1000 - days * DAY
+        if expired := int(np.count_nonzero(old)):
+            work, counters["expired"] = work.only(~old), expired
+    return work, counters
 
 
 def plan_checkins(
     world: World, work: CheckIns, records: Stored, archives: Mapping[str, bytes], stamp: int
 ) -> Change:
-    old = recording.join(records)
-    visits = _as_visits(world, work, old)
-    erased, expired = turned_away(world, work)
-    which = np.flatnonzero(~(erased | expired | _archived(work, visits, records, archives)))
-    if (visits["place"][which] < 0).any():
-        raise LookupError("a place was not declared before its check-in was planned")
+    work, counters = admit(world, work)
+    admitted = len(work.time)
+    visits = _as_visits(world, work, records)
+    if archives:
+        fresh = ~_archived(work, visits, records, archives)
+        work, visits = work.only(fresh), visits[fresh]
 
-    users = len(work.user_ids)
-    new = recording.arrivals(
-        visits[which], work.user[which], users, work.received_ms[which], world.known_places
-    )
-    vector_words = (len(world.desk.vector) + 1) // 2
-    done = recording.record(world.desk, world.places.rows, old, new, stamp, vector_words)
-    accepted = np.flatnonzero(done.verdicts.accepted)
-    which = which[accepted]
-    counters = {"erased": int(erased.sum()), "expired": int(expired.sum()), "checkins": len(which)}
-    counters["duplicates"] = len(visits) - sum(counters.values())
+    users, desk, old = len(records), world.desk, recording.join(records)
+    vector_words = (len(desk.vector) + 1) // 2
+    new = recording.arrivals(visits, work.user, users, work.received_ms, world.known_places)
+    done = recording.record(desk, world.places.rows, old, new, stamp, vector_words)
+    which = done.verdicts.accepted.nonzero()[0]
+    counters["checkins"], counters["duplicates"] = len(which), admitted - len(which)
     if not len(which):
         return Change(counters=counters)
 
-    visits, training = visits[which], world.generation.training
-    vectors = np.zeros((users, 2 * vector_words), np.int16)
-    online.starting_vectors(world.desk, old, world.factors, training, world.known_places, vectors)
-    steps = _steps(world, work.user[which], visits, done.verdicts.lessons[accepted])
-    learnt = vectors.copy()
-    online.rehearse(world.factors, learnt, steps, world.desk)
-    online.store_vectors(done.records, learnt.view(np.int32), training)
+    _, first, previous, steps = done.verdicts
+    if len(which) < len(visits):
+        visits, first, previous, steps = (
+            each.take(which, axis=0) for each in (visits, first, previous, steps)
+        )
+    if world.generation.sampler == "nearby":
+        _draw_nearby(world, visits, steps)
+    training, vectors = world.generation.training, np.zeros((users, 2 * vector_words), np.int16)
+    online.teach_users(
+        desk, world.factors, training, world.known_places, steps, old, done.records, vectors
+    )
 
-    was_blank = np.diff(old.starts) == h.HEADER
-    counters["users"] = int((was_blank & (np.diff(done.records.starts) > 0)).sum())
-    first, previous = done.verdicts.first[accepted], done.verdicts.previous[accepted]
-    facts = world.places.facts.news(work, which, visits["place"])
+    written = recording.split(done.records, work.user_ids)
+    strangers = compress(work.user_ids, map(not_, records))
+    counters["users"] = sum(map(written.__contains__, strangers))
+    news = world.places.facts.news(work, which, visits)
     return Change(
-        Visited(visits, first, previous, facts, training, vectors, steps),
-        records=recording.split(done.records, work.user_ids),
+        Visited(visits, first, previous, news, training, vectors, steps),
+        records=written,
         appended=recording.split(done.spilled, work.user_ids),
         counters=counters,
     )
 
 
-def _as_visits(world: World, work: CheckIns, old: recording.Records) -> Array:
-    halves = old.words[old.starts[:-1, None] + (h.PERSON, h.PERSON + 1)]
-    persons = halves.view("<u8")[:, 0]
-    strangers = np.flatnonzero(persons == 0)
-    persons[strangers] = hash_ids([work.user_ids[user] for user in strangers.tolist()])
-    visits = np.empty(len(work.time), VISIT)
-    visits["person"], visits["place"] = persons[work.user], world.places.facts.find(work.poi_id)
+def _as_visits(world: World, work: CheckIns, records: Stored) -> Array:
+    place = world.places.facts.find(work.poi_id)
+    if np.count_nonzero(place < 0):
+        raise LookupError("a place was not declared before its check-in was planned")
+    users = zip(work.user_ids, records, strict=True)
+    persons = [record[_PERSON] if record else person_of(user_id) for user_id, record in users]
+    visits = np.empty(len(place), VISIT)
+    visits["person"], visits["place"] = np.frombuffer(b"".join(persons), "<u8")[work.user], place
     visits["time"], visits["lat"], visits["lon"] = work.time, work.lat, work.lon
     return visits
 
@@ -93,27 +105,23 @@ def _archived(
     work: CheckIns, visits: Array, records: Stored, archives: Mapping[str, bytes]
 ) -> Array:
     """Marks the check-ins that repeat an archived visit."""
-    repeated = np.zeros(len(visits), np.bool_)
-    if archives:
-        order = np.argsort(work.user)
-        starts = np.searchsorted(work.user[order], np.arange(len(records) + 1))
-        keys = visit_keys(visits)
-        for user in late_users(work, records):
-            theirs = order[starts[user] : starts[user + 1]]
-            stored = np.sort(visit_keys(collect([h.BLANK], [archives[work.user_ids[user]]])))
-            nearest = np.searchsorted(stored, keys[theirs]).clip(max=len(stored) - 1)
-            repeated[theirs] = stored[nearest] == keys[theirs]
+    repeated, keys = np.zeros(len(visits), np.bool_), visit_keys(visits)
+    order = np.argsort(work.user)
+    starts = np.searchsorted(work.user[order], np.arange(len(records) + 1))
+    for user in late_users(work, records):
+        theirs = order[starts[user] : starts[user + 1]]
+        stored = np.sort(visit_keys(collect([h.BLANK], [archives[work.user_ids[user]]])))
+        nearest = np.searchsorted(stored, keys[theirs]).clip(max=len(stored) - 1)
+        repeated[theirs] = stored[nearest] == keys[theirs]
     return repeated
 
 
-def _steps(world: World, user: Array, visits: Array, lessons: Array) -> Array:
-    if world.generation.sampler == "nearby":
-        # All but the first negative come from the places lately visited in the same city.
-        others = lessons[:, 1, 1:]
-        city = world.places.rows["city"][visits["place"], None]
-        near = world.traces.latest[city, (others + visits["time"][:, None]) % LATEST]
-        others[near > 0] = near[near > 0] - 1
-    return np.column_stack((user, lessons.reshape(len(lessons), -1)))
+def _draw_nearby(world: World, visits: Array, steps: Array) -> None:
+    """Take all but the first negative from the places lately visited in the same city."""
+    others = steps[:, 2 + recording.LESSONS :]
+    city = world.places.rows["city"][visits["place"], None]
+    near = world.traces.latest[city, (others + visits["time"][:, None]) % LATEST]
+    others[near > 0] = near[near > 0] - 1
 
 
 def plan_erasures(

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from flaneur.models import training, visits
-from flaneur.models.changes import Edits, Erasures, Expiry, Work
+from flaneur.models.changes import CheckIns, Edits, Expiry, Work
 from flaneur.models.engine import Engine
 from flaneur.models.intake import Refusal, arrange
 from flaneur.models.messages import (
@@ -63,10 +63,11 @@ class Recommender:
 
     def learn(self, checkins: Iterable[CheckIn | Forget | Mapping[str, Any]]) -> None:
         """Learn check-ins, in any order. Raises at the end if any were invalid."""
+        if isinstance(checkins, Mapping | CheckIn):
+            raise TypeError("learn takes an iterable of check-ins; put a single one in a list")
         stream, done, refused = iter(checkins), 0, []
         while batch := list(islice(stream, _BATCH)):
-            parsed = [_validated(index, each) for index, each in enumerate(batch)]
-            pieces, refusals = arrange(parsed, [time.time_ns() // 10**6] * len(batch))
+            pieces, refusals = arrange(batch, [time.time_ns() // 10**6] * len(batch))
             for work, _ in pieces:
                 self.carry_out(work)
             refused += [each._replace(index=done + each.index) for each in refusals]
@@ -81,7 +82,7 @@ class Recommender:
 
     def forget(self, user_id: str | int) -> None:
         """Erase a user, and keep their earlier check-ins out from now on."""
-        self.carry_out(Erasures([str(user_id)], [time.time_ns() // 10**6], []))
+        self.learn([Forget.model_validate({"type": "forget", "user_id": user_id})])
 
     def retrain(self, progress: Progress | None = None) -> TrainingReport:
         """Rebuild everything from the visits. A model that the report refuses does not go live."""
@@ -145,8 +146,10 @@ class Recommender:
             archives = {u: bytes(self.archives[u]) for u in engine.archives_needed(work, records)}
             change = engine.plan(work, records, archives, 0)
             self.records |= change.records
-            for user_id in [user_id for user_id, record in change.records.items() if not record]:
-                del self.records[user_id]
+            if not isinstance(work, CheckIns):
+                for user_id, record in change.records.items():
+                    if not record:
+                        del self.records[user_id]
             for user_id in change.rewritten:
                 self.archives.pop(user_id, None)
             for user_id, more in (change.appended | change.rewritten).items():
@@ -155,13 +158,3 @@ class Recommender:
             self._counters.update(change.counters)
             if change.entry:
                 engine.apply(change.entry)
-
-
-def _validated(index: int, message: Any) -> CheckIn | Forget | Refusal:
-    if isinstance(message, CheckIn | Forget):
-        return message
-    model = Forget if isinstance(message, Mapping) and message.get("type") == "forget" else CheckIn
-    try:
-        return model.__pydantic_validator__.validate_python(message)
-    except ValidationError as error:
-        return Refusal(index, "invalid", explain(error))

@@ -1,7 +1,7 @@
 """Adding visits to users' records: duplicates, first visits, centres, and what BPR should learn."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from flaneur.models import history as h
 from flaneur.models import mgm
 from flaneur.models.history import Desk
 from flaneur.models.jit import Array, inline, lean, part
-from flaneur.models.numerics import below, mix
+from flaneur.models.numerics import below, i32, mix, u64
 
 LESSONS = 3
 """BPR steps per check-in: one for its own place, and the rest replay the user's latest visits."""
@@ -35,12 +35,12 @@ class Arrivals(NamedTuple):
 
 
 class Verdicts(NamedTuple):
-    """What each arrival turned out to be."""
+    """Which arrivals were not duplicates, and what follows for each of those."""
 
     accepted: Array
     first: Array
     previous: Array  # (place, time) of the user's visit before it, or -1
-    lessons: Array  # [(liked, other), LESSONS]
+    steps: Array  # the user, then `LESSONS` places they liked, then as many others
 
 
 class Recorded(NamedTuple):
@@ -53,9 +53,8 @@ class Recorded(NamedTuple):
 
 def join(records: Sequence[bytes | None]) -> Records:
     filled = [record or h.BLANK for record in records]
-    starts = np.zeros(len(filled) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, filled), np.int64, len(filled)) // 4, out=starts[1:])
-    return Records(np.frombuffer(b"".join(filled), np.int32), starts)
+    starts = np.fromiter(accumulate(map(len, filled), initial=0), np.int64, len(filled) + 1)
+    return Records(np.frombuffer(b"".join(filled), np.int32), starts // 4)
 
 
 def split(records: Records, user_ids: Sequence[str]) -> dict[str, bytes]:
@@ -70,11 +69,25 @@ def split(records: Records, user_ids: Sequence[str]) -> dict[str, bytes]:
 def arrivals(
     visits: Array, user: Array, users: int, received_ms: Array, known_places: int = 1
 ) -> Arrivals:
+    known, order = np.empty(len(visits), np.int64), np.empty(len(visits), np.int64)
     starts = np.zeros(users + 1, np.int64)
-    np.cumsum(np.bincount(user, minlength=users), out=starts[1:])
-    known = np.maximum(np.maximum.accumulate(visits["place"]) + 1, known_places)
-    order = np.argsort(user.astype(np.min_scalar_type(users)), kind="stable")
+    _line_up(visits, user, known_places, known, order, starts)
     return Arrivals(visits, received_ms, known, order, starts)
+
+
+@lean
+def _line_up(
+    visits: Array, user: Array, known_places: int, known: Array, order: Array, starts: Array
+) -> None:
+    """A counting sort by user, which keeps each one's order of arrival."""
+    for i in range(len(visits)):
+        known_places = known[i] = max(known_places, visits[i].place + 1)
+        starts[user[i]] += 1
+    for each in range(1, len(starts)):
+        starts[each] += starts[each - 1]
+    for i in range(len(visits) - 1, -1, -1):
+        starts[user[i]] -= 1
+        order[starts[user[i]]] = i
 
 
 def record(
@@ -84,20 +97,19 @@ def record(
     users, count = len(old.starts) - 1, len(new.visits)
     centres = (h.MAX_CENTRES + h.MAX_FINE_CENTRES) * mgm.CENTRE_WIDTH
     most = len(old.words) + users * (vector_words + centres + h.SPILL_AT) + count * h.TALLY_WORDS
+    visit_words = len(old.words) + count * h.VISIT_WORDS
     result = Recorded(
         Records(np.empty(most, np.int32), np.zeros(users + 1, np.int64)),
-        Records(
-            np.empty(len(old.words) + count * h.VISIT_WORDS, np.int32), np.zeros_like(old.starts)
-        ),
+        Records(np.empty(visit_words, np.int32), np.zeros(users + 1, np.int64)),
         Verdicts(
             np.zeros(count, np.bool_),
-            np.zeros(count, np.bool_),
-            np.full((count, 2), -1, np.int64),
-            np.zeros((count, 2, LESSONS), np.int32),
+            np.empty(count, np.bool_),
+            np.empty((count, 2), np.int64),
+            np.empty((count, 1 + 2 * LESSONS), np.int32),
         ),
     )
-    recent = np.empty(len(old.words) + count * h.VISIT_WORDS, np.int32)
-    _record(desk, places, old, new, np.uint64(stamp), vector_words, recent, result)
+    recent = np.empty(visit_words, np.int32)
+    _record(desk, places, old, new, u64(stamp), vector_words, recent, result)
     return result
 
 
@@ -128,12 +140,14 @@ def _record(
                 continue
             size += h.VISIT_WORDS
             received = max(received, new.received_ms[i])
-            known, distinct = distinct, h.tally_visit(desk, distinct, recent, at, np.int32(1))
+            known, distinct = distinct, h.tally_visit(desk, distinct, recent, at, i32(1))
             verdicts.accepted[i], verdicts.first[i] = True, distinct > known
+            verdicts.previous[i, 0] = verdicts.previous[i, 1] = -1
             if at:
                 verdicts.previous[i, 0] = recent[at - h.VISIT_WORDS + h.PLACE]
                 verdicts.previous[i, 1] = h.unsigned(recent[at - h.VISIT_WORDS + h.TIME])
-            _draw_lessons(desk, distinct, recent, at, new, i, verdicts.lessons[i])
+            verdicts.steps[i, 0] = user
+            _draw_lessons(desk, distinct, recent, at, new, i, verdicts.steps[i, 1:])
         if size == before[h.RECENT] * h.VISIT_WORDS:
             continue
 
@@ -141,7 +155,7 @@ def _record(
         _copy(before, 0, h.HEADER, after, 0)
         _put_long(after, h.STAMP, stamp)
         _put_long(after, h.PERSON, new.visits[new.order[new.starts[user]]].person)
-        _put_long(after, h.RECEIVED_MS, np.uint64(received))
+        _put_long(after, h.RECEIVED_MS, u64(received))
         if not before[h.RECENT] or h.unsigned(recent[h.TIME]) < h.unsigned(before[h.OLDEST]):
             after[h.OLDEST] = recent[h.TIME]
         after[h.VECTOR_WORDS], after[h.TRAINING] = vector_words, 0
@@ -192,9 +206,9 @@ def _draw_lessons(
     bits = mix(new.visits[i].person + np.uint64(new.visits[i].time))
     for lesson in range(LESSONS):
         back = below(bits, min(at // h.VISIT_WORDS + 1, REPLAYED)) if lesson else 0
-        liked = lessons[0, lesson] = recent[at - back * h.VISIT_WORDS + h.PLACE]
+        liked = lessons[lesson] = recent[at - back * h.VISIT_WORDS + h.PLACE]
         other = below(mix(bits), new.known_places[i])
-        lessons[1, lesson] = other if h.row_in_tally(desk, distinct, other) < 0 else liked
+        lessons[LESSONS + lesson] = other if h.row_in_tally(desk, distinct, other) < 0 else liked
         bits = mix(mix(bits))
 
 
@@ -220,7 +234,7 @@ def _write_tally(desk: Desk, before: Array, spill: Array, record: Array, at: int
         return _copy(before, h.tally_start(before), h.recent_start(before), record, at)
     distinct = h.tally_archived(desk, before)
     for start in range(0, len(spill), h.VISIT_WORDS):
-        distinct = h.tally_visit(desk, distinct, spill, start, np.int32(1))
+        distinct = h.tally_visit(desk, distinct, spill, start, i32(1))
     newest = h.unsigned(spill[len(spill) - h.VISIT_WORDS + h.TIME])
     record[h.ARCHIVED_UNTIL] = max(newest, h.unsigned(before[h.ARCHIVED_UNTIL]))
     record[h.TALLIED] = distinct

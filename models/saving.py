@@ -15,7 +15,6 @@ from flaneur.models.names import Categories
 from flaneur.models.network import load_networks, save_networks
 from flaneur.models.places import Places
 from flaneur.models.state import PULSE, Factors, no_traces
-from flaneur.models.visits import hash_ids
 from flaneur.models.world import Generation, World
 
 Saved = dict[str, Any]
@@ -76,7 +75,7 @@ def load_world(world: World, saved: Saved) -> None:
 def copy_catalogue(source: World, world: World) -> None:
     """Give an empty world another's places, under the same numbers, and its erasure markers."""
     everything = np.arange(len(source.places), dtype=np.int32)
-    world.places.facts = Facts.load(source.places.facts.save())
+    world.places.facts = source.places.facts.copy()
     world.places.add(everything)
     world.places.refresh(everything)
     world.make_room()
@@ -105,8 +104,7 @@ def adopt_generation(world: World, saved: Saved) -> None:
 
 
 def _owners(world: World) -> Array:
-    """32 bits of each id's hash: enough to notice a change, and too few to name a place."""
-    return hash_ids(poi_id or "" for poi_id in world.places.facts.poi_ids).astype(np.uint32)
+    return world.checksums(np.arange(len(world.places)))
 
 
 def _save_model(world: World) -> Saved:

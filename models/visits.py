@@ -13,10 +13,14 @@ from flaneur.models.ledger import visit_keys
 _STORED = np.dtype(VISIT.descr[1:])
 
 
-def hash_ids(ids: Iterable[str]) -> Array:
-    """64 bits for each id: a user's `person`, or the seed of a place's vector."""
-    digests = [hashlib.blake2s(each.encode(), digest_size=8).digest() for each in ids]
-    return np.frombuffer(b"".join(digests), "<u8")
+def person_of(user_id: str) -> bytes:
+    """The 64 bits that stand for a user in visits."""
+    return hashlib.blake2s(user_id.encode(), digest_size=8).digest()
+
+
+def hash_ids(user_ids: Iterable[str]) -> Array:
+    """Each user's `person`."""
+    return np.frombuffer(b"".join(map(person_of, user_ids)), "<u8")
 
 
 def header_word(record: bytes, word: int, words: int = 1) -> int:

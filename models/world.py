@@ -1,5 +1,6 @@
 """The state that every process shares. Journal entries are the only thing that moves it."""
 
+import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from flaneur.models import network, online
 from flaneur.models.changes import Declared, Edited, Entry, Removed, Visited
 from flaneur.models.erasure import Markers
-from flaneur.models.facts import Facts
+from flaneur.models.facts import IN_CATALOGUE, Facts
 from flaneur.models.history import new_desk
 from flaneur.models.index import Index
 from flaneur.models.jit import Array
@@ -18,7 +19,6 @@ from flaneur.models.places import Places
 from flaneur.models.settings import ModelSettings, Sampler
 from flaneur.models.state import Factors, grown, no_traces
 from flaneur.models.traces import part_company, trace_visits, untrace_visits
-from flaneur.models.visits import hash_ids
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Generation:
 
     version: int
     training: int
-    """Tags the user vectors that fit these factors. Never 0."""
+    """Tags the user vectors that fit these factors. Before any retrain it is their length."""
     trained_at: float | None
     sampler: Sampler
     discovery: Network
@@ -44,7 +44,9 @@ class World:
         self.places = Places(settings, Facts(), Categories(), Ledger())
         self.traces = no_traces()
         self.factors = Factors(np.zeros((1, settings.factors), np.float32), np.zeros(1, np.float32))
-        self.generation = Generation(0, 1, None, settings.sampler, *network.shipped())
+        self.generation = Generation(
+            0, settings.factors, None, settings.sampler, *network.shipped()
+        )
         self.markers = Markers(erasure_key)
         self.known_places = 1
         """One more than the highest number of any visited place."""
@@ -79,9 +81,13 @@ class World:
 
     def seed(self, places: Array) -> None:
         """Give places the starting vectors that follow from their ids."""
+        online.seed_places(self.factors, places.astype(np.int32), self.checksums(places))
+
+    def checksums(self, places: Array) -> Array:
+        """32 bits of each place's id: enough to notice a change, and too few to name the place."""
         poi_ids = self.places.facts.poi_ids
-        seeds = hash_ids([poi_ids[place] or "" for place in places.tolist()])
-        online.seed_places(self.factors, places.astype(np.int32), seeds)
+        encoded = [(poi_ids[place] or "").encode() for place in places.tolist()]
+        return np.fromiter(map(zlib.crc32, encoded), np.uint32, len(places))
 
     @property
     def _radii(self) -> tuple[float, float, float]:
@@ -95,15 +101,15 @@ class World:
         self.seed(places)
 
     def _learn(self, entry: Visited) -> None:
-        visits = entry.visits
+        visits, discovered = entry.visits, entry.visits["place"][entry.first]
         if self.unused:
-            self.unused.difference_update(visits["place"][entry.first].tolist())
-        self._refresh(self.places.facts.observe(entry.facts))
+            self.unused.difference_update(discovered.tolist())
+        self._refresh(self.places.facts.observe(visits, entry.facts))
         self.places.count(visits, entry.first, 1)
         trace_visits(self.places.rows, self.traces, visits, entry.first, entry.previous)
         if entry.training == self.generation.training and len(entry.steps):
             online.take_steps(self.factors, entry.vectors.copy(), entry.steps, self.desk.vector)
-        self.known_places = max(self.known_places, int(visits["place"].max()) + 1)
+        self.known_places = max([self.known_places - 1, *discovered.tolist()]) + 1
         self._reindex(visits["place"])
 
     def _unlearn(self, entry: Removed) -> None:
@@ -124,9 +130,7 @@ class World:
         self.traces.callers[empty] = self.traces.links[empty] = 0
         self.seed(empty)
         # Commits planned before this entry are refused, so no worker still needs an unused number.
-        facts.release(
-            sorted(self.unused.union(p for p in empty.tolist() if p not in facts.catalogue))
-        )
+        facts.release(sorted(self.unused.union(empty[~facts.flags[empty, IN_CATALOGUE]].tolist())))
         self.unused.clear()
 
     def _refresh(self, places: Array) -> None:
