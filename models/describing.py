@@ -43,6 +43,12 @@ def _weight(counts: Counts, shelf: int, slot: int) -> float:
     return weight_of(counts, shelf, slot)
 
 
+def warm(world: World) -> None:
+    """Load the kernels, so that no request has to."""
+    describe_user(world, h.BLANK)
+    _weight(world.places.counts, 0, 0)
+
+
 def describe_user(world: World, record: bytes) -> Plain:
     desk, places = world.desk, world.places
     distinct, centres, fine = _lay_out(desk, np.frombuffer(record, np.int32), places.rows)

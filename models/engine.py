@@ -135,7 +135,7 @@ class Engine:
         gazetteer.warm()
         clock.warm()
         self.answer(Query(), None, 0)
-        self.describe_user(h.BLANK)
+        describing.warm(self.world)
 
     def describe_user(self, record: bytes) -> Plain:
         return describing.describe_user(self.world, record)

@@ -115,7 +115,7 @@ def _read_one(value: bytes | None) -> Row | Forget | Refusal:
 
 
 def _take_one(message: Any) -> Row | Forget | Refusal:
-    if isinstance(message, dict | Mapping):
+    if isinstance(message, Mapping):
         validator = Forget.__pydantic_validator__ if message.get("type") == "forget" else _ROW
         try:
             return validator.validate_python(message)

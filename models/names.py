@@ -17,6 +17,8 @@ Key = TypeVar("Key", bound=Hashable)
 
 SAME_AREA_KM = 100
 """Cities this close that go by one name are a city and its outskirts, not namesakes."""
+# As plain Python, since the compiled form would be compiled in the middle of a query.
+_km_between = great_circle_km.py_func  # type: ignore[attr-defined]
 
 
 class Numbering(dict[Key, int]):
@@ -35,20 +37,24 @@ class Spellings(Generic[Key]):
 
     def __init__(self) -> None:
         self.uses: defaultdict[Key, Counter[str]] = defaultdict(Counter)
+        self._usual: dict[Key, str] = {}
 
-    def count(self, key: Key, spelling: str, places: int) -> None:
+    def count(self, key: Key, spelling: str, places: int) -> bool:
+        """Returns whether this may have changed the usual spelling."""
         uses = self.uses[key]
         uses[spelling] += places
+        if places > 0 and self._usual.get(key) == spelling:
+            return False
         if not uses[spelling]:
             del uses[spelling]
         if not uses:
             del self.uses[key]
+        return self._usual.pop(key, None) is not None
 
     def usual(self, key: Key) -> str | None:
-        uses = self.uses.get(key)
-        if not uses or len(uses) == 1:
-            return next(iter(uses or ()), None)
-        return min(uses, key=lambda spelling: (-uses[spelling], spelling))
+        if key not in self._usual and (uses := self.uses.get(key)):
+            self._usual[key] = min(uses, key=lambda spelling: (-uses[spelling], spelling))
+        return self._usual.get(key)
 
 
 class Categories:
@@ -70,8 +76,8 @@ class Categories:
     def count(self, texts: Iterable[str | None], sign: int) -> None:
         for text, places in Counter(filter(None, texts)).items():
             for number, spelling in zip(self.numbers_in(text), text.split(SEPARATOR), strict=True):
-                self._spellings.count(number, spelling, sign * places)
-            self._shown = {}
+                if self._spellings.count(number, spelling, sign * places):
+                    self._shown = {}
 
     def name(self, number: int) -> str:
         return self._spellings.usual(number) or ""
@@ -168,8 +174,10 @@ class Cities:
             ]
         if not matches:
             raise QueryError("unknown_city", "city: no place is known in a city of that name")
-        centre = self.centres[matches[0]]
-        far = [c for c in matches[1:] if great_circle_km(*self.centres[c], *centre) > SAME_AREA_KM]
+        centre = self.centres[matches[0]].tolist()
+        far = [
+            c for c in matches[1:] if _km_between(*self.centres[c].tolist(), *centre) > SAME_AREA_KM
+        ]
         if far:
             choices = " or ".join(repr(self.full_name(city)) for city in [matches[0], *far[:9]])
             raise QueryError("ambiguous_city", f"city: several have that name; say {choices}")
