@@ -132,3 +132,19 @@ def test_a_place_that_was_only_declared_is_not_counted():
 def test_a_light_users_record_is_small():
     recommender = learnt(visit("a", n, n, **at(north_km=n)) for n in range(10))
     assert len(recommender.records["a"]) <= 314  # with its header, a 320-byte string in Redis
+
+
+def test_a_category_and_a_city_are_shown_as_most_places_spell_them():
+    recommender = Recommender()
+    for place, (spelling, usual) in enumerate([("bar", "bar"), ("Bar", "Bar"), ("bar", "bar")]):
+        recommender.learn([visit("a", place, category=spelling, city=spelling)])
+        reply = recommender.recommend()
+        assert {reply.city, *(item.categories[0] for item in reply.items)} == {usual}
+    recommender.update_places({"poi_id": place, "category": "BAR"} for place in (0, 2))
+    assert shown(recommender)["1"].categories == ["BAR"]
+
+
+def test_changing_a_reply_does_not_change_the_next():
+    recommender = learnt([visit("a", "p", category="Bar")])
+    shown(recommender)["p"].categories.clear()
+    assert shown(recommender)["p"].categories == ["Bar"]
