@@ -1,4 +1,4 @@
-"""What a query's moment is like. It is the same for every candidate, and sets the blend's weights."""
+"""What a query's moment is like. The same for every candidate, it sets the blend's weights."""
 
 import math
 

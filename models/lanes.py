@@ -105,6 +105,19 @@ def _total(_context: Any, value: Any) -> Any:
     return types.float32(_lanes), emit
 
 
+def _prefetch(_context: Any, array: Any, byte: Any) -> Any:
+    """Ask for the cache line at this byte of an array, ahead of needing it."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        at = builder.gep(builder.bitcast(data, cgutils.voidptr_t), [arguments[1]])
+        kind = ir.FunctionType(ir.VoidType(), [at.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [at, _INT(0), _INT(3), _INT(1)])
+
+    return types.void(array, types.int64), emit
+
+
 def _pick(order: str) -> Any:
     return intrinsic(
         _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(order, a, b), b, a))
@@ -115,6 +128,7 @@ load: Any = intrinsic(_load)
 store: Any = intrinsic(_store)
 spread: Any = intrinsic(_spread)
 total: Any = intrinsic(_total)
+prefetch: Any = intrinsic(_prefetch)
 larger, smaller = _pick("<"), _pick(">")
 _arithmetic(operator.add, "fadd")
 _arithmetic(operator.sub, "fsub")

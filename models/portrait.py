@@ -17,6 +17,8 @@ TIMELY, SHARE, FOLLOWS, TRIED, LATELY, HOURLY, JUST_HAD = range(GENRE_SIGNALS)
 WINDOW = 100
 """How many of the latest visits are read."""
 _TRIED_WINDOW = 256
+DAY_TRIP_KM = 100.0
+"""Places farther from the anchor than this come after those within it."""
 FAR = 2500.0
 """Squared kilometres past which one distance is as good as another."""
 LONG_AGO = 60 * DAY

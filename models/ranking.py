@@ -79,6 +79,7 @@ def rank(
 def _score(scene: Scene, network: Network, start: int) -> None:
     """Score the candidates from `start` on. Scores are logarithms, and the best has relevance 1."""
     slate, n = scene.slate, scene.portrait.sizes[0].candidates
+    start -= start % LANES
     if scene.ask.model == BLEND:
         set_context(network, scene.portrait.context, slate.layer)
         for tile in range(start // LANES, (n + LANES - 1) // LANES):
@@ -86,6 +87,9 @@ def _score(scene: Scene, network: Network, start: int) -> None:
     else:
         for i in range(start, n):
             slate.scores[i] = _plain_score(scene, i)
+    # Left to itself, any model would send a traveller back to the places around their home.
+    for i in range(np.uint64(start), np.uint64(n)):
+        slate.scores[i] -= f32(5) * log(slate.geography[2, i])
     best = slate.scores[0]
     for i in range(n):
         best = max(best, slate.scores[i])
@@ -107,8 +111,7 @@ def _plain_score(scene: Scene, i: int) -> float:
     ask, slate = scene.ask, scene.slate
     row, tile, lane = scene.places[slate.place[i]], slate.signals[i // LANES], i % LANES
     if ask.model == POPULAR or not scene.portrait.sizes[0].distinct:
-        elsewhere = f32(0) if row.city == ask.city else f32(20) + tile[at(Signal.AREA, lane)]
-        return log(f32(1 + row.visitors)) - elsewhere
+        return log(f32(1 + row.visitors)) - f32(10) * f32(row.city != ask.city)
     preference = tile[at(Signal.BPR, lane)]
     geography = slate.geography[0, i] + slate.geography[1, i]
     if ask.model == MGM:

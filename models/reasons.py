@@ -9,7 +9,7 @@ import numpy as np
 from flaneur.models import echoes
 from flaneur.models import portrait as habits
 from flaneur.models.jit import Array, inline, part
-from flaneur.models.lanes import LANES, load, spread, store
+from flaneur.models.lanes import LANES, load, spread, store, total
 from flaneur.models.network import Network, score_tile
 from flaneur.models.numerics import f32, log
 from flaneur.models.search import Scene
@@ -43,16 +43,14 @@ def explain(scene: Scene, network: Network, part_of_week: int, picks: int) -> No
     """Give each pick its two strongest reasons, or fewer."""
     slate, signals = scene.slate, len(network.hidden)
     means, actual, altered, scores = slate.spare[0], slate.spare[1], slate.spare[2], slate.spare[3]
-    tiles = (scene.portrait.sizes[0].candidates + LANES - 1) // LANES
+    candidates = scene.portrait.sizes[0].candidates
+    tiles = (candidates + LANES - 1) // LANES
     for s in range(signals):
-        total = spread(0)
+        sums = spread(0)
         for tile in range(tiles):
-            total = total + load(slate.signals[tile], s)
-        store(scores, 0, total)
-        mean = f32(0)
-        for lane in range(LANES):
-            mean += scores[lane]
-        means[s] = mean / f32(tiles * LANES)
+            sums = sums + load(slate.signals[tile], s)
+        padding = f32(tiles * LANES - candidates) * slate.signals[tiles - 1, (s + 1) * LANES - 1]
+        means[s] = (total(sums) - padding) / f32(candidates)
 
     for first in range(0, picks, LANES):
         count = min(LANES, picks - first)

@@ -8,7 +8,7 @@ from flaneur.models.geo import E7, east_km, east_scale, north_km
 from flaneur.models.history import Desk
 from flaneur.models.jit import Array, inline, part
 from flaneur.models.numerics import f32, u64
-from flaneur.models.portrait import FOLLOWS, TIMELY, TRIED
+from flaneur.models.portrait import DAY_TRIP_KM, FOLLOWS, TIMELY, TRIED
 from flaneur.models.search import MOST_APT, Aim, Scene, offer, search
 from flaneur.models.signal_names import Context
 from flaneur.models.slate import BLEND, HAUNTS, POPULAR
@@ -27,7 +27,7 @@ def take_aim(scene: Scene, traces: Traces, desk: Desk) -> Aim:
     ask, portrait, haunts = scene.ask, scene.portrait, scene.slate.haunts
     sizes, scale, fresh = portrait.sizes[0], east_scale(ask.lat), portrait.context[Context.HOURS]
     anchored = portrait.context[Context.ANCHORED] if ask.model != POPULAR else 0
-    count = _haunt(haunts, 0, 0, 0, anchored * (0.4 + fresh), 0.4)
+    count = _haunt(haunts, 0, 0.0, 0.0, anchored * (0.4 + fresh), 0.4)
     for centre in desk.fine_centres[: min(sizes.fine_centres, 2 if ask.model == BLEND else 6)]:
         east = east_km(int(centre[mgm.LON] * float(E7)), ask.lon, scale)
         north = north_km(int(centre[mgm.LAT] * float(E7)), ask.lat)
@@ -50,6 +50,8 @@ def take_aim(scene: Scene, traces: Traces, desk: Desk) -> Aim:
 
 @inline
 def _haunt(haunts: Array, row: int, east: float, north: float, pull: float, km: float) -> int:
+    if east * east + north * north > DAY_TRIP_KM**2:
+        return row
     haunts[row, 0], haunts[row, 1], haunts[row, 2], haunts[row, 3] = east, north, pull, km * km
     return row + 1
 

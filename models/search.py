@@ -9,7 +9,7 @@ from flaneur.models.counts import cover_of
 from flaneur.models.geo import E7, KM_PER_E7, east_km, east_scale, great_circle_km, north_km
 from flaneur.models.index import Forest
 from flaneur.models.jit import Array, inline, part
-from flaneur.models.lanes import LANES, larger, load, store
+from flaneur.models.lanes import LANES, larger, load, prefetch, store
 from flaneur.models.numerics import exp, f32, i32, u64
 from flaneur.models.slate import BUCKETS, Ask, Filters, Portrait, Slate
 from flaneur.models.state import Counts
@@ -183,6 +183,8 @@ def search(scene: Scene, tree: int, aim: Aim, wanted: int, covering: int) -> int
                 size = _enqueue(
                     heads, queue, size, node[ix.ITEM, column], max(costs[column], bucket)
                 )
+                for line in range(0, node.size * 4 if costs[column] < bucket + 24 else 0, 64):
+                    prefetch(forest.nodes[u64(-node[ix.ITEM, column])], line)
     return taken
 
 

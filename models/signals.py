@@ -14,9 +14,9 @@ from flaneur.models.counts import part_of
 from flaneur.models.geo import east_km, east_scale, north_km
 from flaneur.models.history import Desk
 from flaneur.models.jit import Array, inline, part
-from flaneur.models.lanes import LANES, larger, load, smaller, spread, store, total
+from flaneur.models.lanes import LANES, larger, load, prefetch, smaller, spread, store, total
 from flaneur.models.numerics import f32, log, u64
-from flaneur.models.portrait import FAR, LONG_AGO
+from flaneur.models.portrait import DAY_TRIP_KM, FAR, LONG_AGO
 from flaneur.models.search import Scene
 from flaneur.models.signal_names import LOG_COUNT, MASSES, Context, Signal
 from flaneur.models.slate import GENRE_SIGNALS, SPOTS
@@ -72,6 +72,7 @@ def measure(scene: Scene, traces: Traces, factors: Factors, desk: Desk, start: i
         store(masses, i, spread(0))
     for index in tiles:
         tile, first = slate.signals[index], index * LANES
+        _fetch(scene, moment, factors, slate.place[first : first + LANES])
         _distances(scene, first, tile)
         _of_people(scene, factors, desk, first, tile)
         _of_places(scene, moment, first, tile)
@@ -84,6 +85,19 @@ def measure(scene: Scene, traces: Traces, factors: Factors, desk: Desk, start: i
         scene.portrait.context[Context.NEAR_MASS + i] = f32(0.3) * log(
             total(load(masses, i)) + f32(0.1)
         )
+
+
+@inline
+def _fetch(scene: Scene, moment: _Moment, factors: Factors, places: Array) -> None:
+    """Start on the tile's scattered reads, so that they arrive while distances are worked out."""
+    for place in places:
+        prefetch(scene.counts.hours[place], 2 * moment.hour)
+        prefetch(scene.counts.hours[place], 2 * ((moment.hour + 24) % HOURS))
+        prefetch(scene.counts.parts[place], 4 * moment.part)
+        prefetch(factors.vectors[place], 0)
+        prefetch(factors.vectors[place], 64)
+        prefetch(factors.vectors[place], 124)
+        prefetch(factors.bias, 4 * place)
 
 
 @inline
@@ -126,7 +140,8 @@ def _distances(scene: Scene, first: int, tile: Array) -> None:
     east, north = _get(tile, Signal.NEAR), _get(tile, Signal.AREA)
     squared = east * east + north * north
     _put(tile, Signal.NEAR, smaller(squared, FAR) + 0.001)
-    _put(tile, Signal.AREA, squared + 1.0)
+    _put(tile, Signal.AREA, smaller(squared, DAY_TRIP_KM**2) + 1.0)
+    store(slate.geography[2], first // LANES, larger(squared * DAY_TRIP_KM**-2, 1))
 
 
 @inline

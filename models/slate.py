@@ -102,7 +102,7 @@ class Slate(NamedTuple):
     apt: Array  # [genre]: how well it suits the user and the hour
     place: Array
     position: Array  # [(lat, lon), candidate]
-    geography: Array  # [(coarse, fine), candidate]: MGM's log probability
+    geography: Array  # [(coarse MGM, fine MGM, squared day trips away, at least 1), candidate]
     signals: Array  # [tile, signal × LANES]
     spare: Array  # more tiles, for work on the side
     layer: Array  # the network's weights as this query's context sets them
@@ -152,7 +152,7 @@ def new_slate(places: int, categories: int) -> Slate:
         apt=np.zeros(GENRES, np.float32),
         place=np.zeros(most, np.uint32),
         position=np.zeros((2, most), np.int32),
-        geography=np.zeros((2, most), np.float32),
+        geography=np.zeros((3, most), np.float32),
         signals=_aligned(tiles, SIGNAL_COUNT * LANES),
         spare=_aligned(4, SIGNAL_COUNT * LANES),
         layer=np.zeros((2, 1024), np.float32),

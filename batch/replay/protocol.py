@@ -49,7 +49,7 @@ def evaluate_replay(
         {BLEND: ours[BLEND], **BASELINES, "own favourites": own_favourites},
     )
     lists: list[dict[str, list[Judged]]] = [{name: [] for name in task} for task in tasks]
-    for probe in _stream(past, timeline, probes, [], "Streaming", progress):
+    for probe in stream(past, timeline, probes, [], "Streaming", progress):
         task = probe.moment.include_visited
         for name, rival in tasks[task].items():
             lists[task][name].append(_judge(past, probe, rival(past, probe.moment)))
@@ -57,8 +57,8 @@ def evaluate_replay(
     regimes = {"frozen": frozen, "streaming": lists[0][BLEND]}
     nights, all_nights = _nights(timeline, retrains)
     if nights:
-        stream = _stream(spare, timeline, discoveries, nights, "Streaming and retraining", progress)
-        regimes["retrained"] = [_judge(spare, p, ours[BLEND](spare, p.moment)) for p in stream]
+        nightly = stream(spare, timeline, discoveries, nights, "Streaming and retraining", progress)
+        regimes["retrained"] = [_judge(spare, p, ours[BLEND](spare, p.moment)) for p in nightly]
     returns = [probe for probe in probes if probe.moment.include_visited]
     shown = int((past.places["visitors"] >= past.places["quorum"]).sum())
     return ReplayResult(
@@ -71,13 +71,13 @@ def evaluate_replay(
     )
 
 
-def _stream(
+def stream(
     past: Past,
     timeline: Timeline,
     probes: Sequence[Probe],
-    nights: Sequence[int],
-    stage: str,
-    progress: Progress,
+    nights: Sequence[int] = (),
+    stage: str = "",
+    progress: Progress = lambda _stage, _done: None,
 ) -> Iterator[Probe]:
     """Yield each probe once `past` holds exactly the check-ins before it."""
     done, waiting = timeline.split, list(nights)
