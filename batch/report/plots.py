@@ -27,7 +27,7 @@ def add_plot(parent: Element, plot: Plot) -> None:
 
 def _draw_bars(svg: Element, plot: Plot) -> int:
     """Bars lie flat, which leaves room for long names."""
-    left = min(7 * max(map(len, plot.x), default=0) + _MARGIN, _WIDTH // 2)
+    left = min(8 * max(map(len, plot.x), default=0) + _MARGIN, _WIDTH // 2)
     unit = (_WIDTH - left - 56) / (max(_values(plot), default=0) or 1)
     thickness = 18 if len(plot.series) == 1 else 12
     group = thickness * len(plot.series)
@@ -75,11 +75,12 @@ def _values(plot: Plot) -> list[float]:
 
 
 def _ticks(values: list[float]) -> list[float]:
-    """At most five round steps from zero that reach every value."""
+    """About five round steps that span the values, and at least a tenth of the largest."""
     top = max(values, default=0) or 1
-    decade = 10 ** math.floor(math.log10(top / 5))
-    step = next(m * decade for m in (1, 2, 5, 10, 20) if 5 * m * decade >= top)
-    return [n * step for n in range(math.ceil(top / step) + 1)]
+    low = min([*values, 0.9 * top])
+    decade = 10 ** math.floor(math.log10((top - low) / 5))
+    step = next(m * decade for m in (1, 2, 5, 10, 20) if 5 * m * decade >= top - low)
+    return [n * step for n in range(math.floor(low / step), math.ceil(round(top / step, 9)) + 1)]
 
 
 def _log_ticks(values: list[float]) -> list[float]:

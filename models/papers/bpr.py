@@ -8,7 +8,7 @@ from pydantic import Field
 from flaneur.models import bpr_training
 from flaneur.models.bpr import fuse
 from flaneur.models.jit import Array, kernel
-from flaneur.models.nearby import ANYWHERE, FAR_SHARE, NEARBY_KM, Nearby, find_nearby
+from flaneur.models.nearby import ANYWHERE, Nearby, find_nearby
 from flaneur.models.papers.base import Choices, Model, Scorer, dot_products
 from flaneur.models.papers.data import Visits
 from flaneur.models.papers.mgm import Centres
@@ -63,8 +63,8 @@ class Bprlr2(Bpr):
     title = "BPRLR2"
     choices: ClassVar[Choices] = {**Bpr.choices, "nearby_km": (0.3, 15.0), "far_share": (0.3, 0.9)}
 
-    nearby_km: float = Field(default=NEARBY_KM, gt=0)
-    far_share: float = Field(default=FAR_SHARE, ge=0, le=1)
+    nearby_km: float = Field(default=0.3, gt=0)
+    far_share: float = Field(default=0.9, ge=0, le=1)
 
     def learn(self, visits: Visits, factors: int, seed: int) -> Scorer:
         nearby = find_nearby(visits.places.lat, visits.places.lon, self.nearby_km, self.far_share)

@@ -16,8 +16,8 @@ class Centres(Model):
 
     logarithmic = True
 
-    radius_km: float = Field(default=15.0, gt=0)
-    """The paper's d."""
+    radius_km: float = Field(default=1.0, gt=0)
+    """d. The paper's 15 km makes a whole city one centre."""
     share: float = Field(default=0.02, gt=0, le=1)
     """θ."""
     alpha: float = Field(default=0.2, gt=0, le=1)
