@@ -157,8 +157,9 @@ def test_missed_nights_are_made_up_by_one_run(live):
     hour = (time.gmtime().tm_hour + 12) % 24
     live.store.set_scheduled(time.time() - 3 * DAY)
     scheduler = live.flaneur.start("retrain", f"--schedule=0 {hour} * * *", "--timezone=UTC")
-    scheduler.wait_for("the next retrain is due", times=2)
+    eventually(lambda: scheduler.poll() is not None or scheduler.output.count('"level"') >= 2)
     assert scheduler.stop() == 0
+    assert scheduler.output.count("the next retrain is due") == 2
     assert live.store.head().version == versions + 1
     assert next_due(Schedule.parse(f"0 {hour} * * *", "UTC"), live.store).timestamp() > time.time()
 
