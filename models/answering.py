@@ -82,7 +82,7 @@ class Answerer:
             time = int(query.timestamp.timestamp())
         else:
             time = clock.from_wall_clock(query.timestamp, lat / E7, lon / E7)
-        fence = _NO_FENCE
+        fence: tuple[int, ...] = _NO_FENCE
         if query.radius_km:
             fence = _box_around(lat, lon, query.radius_km)
         elif named:

@@ -1,11 +1,10 @@
 """What each candidate would add to coverage, and the places that coverage wants but lacks."""
 
-import numpy as np
 
 from flaneur.models.counts import cover_of
 from flaneur.models.coverage import category_weight
 from flaneur.models.jit import part
-from flaneur.models.numerics import f32, u64
+from flaneur.models.numerics import f32, i64, u64
 from flaneur.models.search import Aim, Scene, holds, search
 
 WEIGHT, BEST_COVER = 0, 1
@@ -51,12 +50,12 @@ def list_categories(scene: Scene, start: int) -> None:
 def fill_gaps(scene: Scene, aim: Aim, least_gain: float) -> None:
     """Find a place for each category that could add this much and that no candidate covers."""
     ask, filters, weight = scene.ask, scene.filters, scene.slate.weight
-    shelf = np.int64(scene.counts.first_shelf[ask.city])
+    shelf = i64(scene.counts.first_shelf[ask.city])
     while shelf:
-        category = np.int64(scene.counts.shelves[shelf].category)
+        category = i64(scene.counts.shelves[shelf].category)
         if ask.beta * weight[WEIGHT, category] > least_gain and weight[BEST_COVER, category] < 1:
             wanted = holds(filters.categories, category) or not len(filters.categories)
             allowed = wanted and not holds(filters.not_categories, category)
-            if allowed and not search(scene, category, aim, np.int64(1), shelf):
-                search(scene, category, aim, np.int64(8), np.int64(0))
+            if allowed and not search(scene, category, aim, i64(1), shelf):
+                search(scene, category, aim, i64(8), i64(0))
         shelf = scene.counts.shelves[shelf].next

@@ -4,7 +4,7 @@ import numpy as np
 
 from flaneur.models import history as h
 from flaneur.models.jit import Array, inline, part
-from flaneur.models.numerics import f32
+from flaneur.models.numerics import f32, i64, u64
 from flaneur.models.portrait import fade
 from flaneur.models.slate import ECHO_WIDTH, PEER_SLOTS, Ask, Portrait
 from flaneur.models.state import CALLERS, COMPANIONS, DAY, HOUR, LINKS, STOPS, Traces
@@ -23,7 +23,7 @@ def listen(ask: Ask, record: Array, places: Array, traces: Traces, portrait: Por
     for row in range(1, sizes.echoes):
         portrait.echo_of[portrait.echoed[row]] = 0
     sizes.echoes = 1
-    tag = tag_of(np.uint64(h.unsigned(record[h.PERSON])))
+    tag = tag_of(u64(h.unsigned(record[h.PERSON])))
     then = min(ask.time, traces.city_clock[ask.city] + HOUR)
 
     own = trail_of(traces, tag)
@@ -31,14 +31,14 @@ def listen(ask: Ask, record: Array, places: Array, traces: Traces, portrait: Por
         for seat in range(COMPANIONS):
             other, weight = traces.companions[own, 0, seat], f32(traces.companions[own, 1, seat])
             if other:
-                _follow(traces, other, weight, np.int64(COMPANY), ask.time, then, portrait)
+                _follow(traces, other, weight, i64(COMPANY), ask.time, then, portrait)
 
     peers = _find_peers(places, traces, tag, portrait)
     floor = _weakest_kept(portrait, peers)
     for slot in portrait.peers[:peers]:
         other, weight = portrait.peer_tags[slot], portrait.peer_weights[slot]
         if weight > floor:
-            _follow(traces, other, weight, np.int64(PEERS), ask.time, then, portrait)
+            _follow(traces, other, weight, i64(PEERS), ask.time, then, portrait)
         portrait.peer_tags[slot] = 0
 
     for spot in range(min(sizes.spots, RELATED_SPOTS)):
@@ -62,7 +62,7 @@ def loudness(echo: Array) -> float:
 
 @inline
 def _row(portrait: Portrait, place: int) -> int:
-    row = np.int64(portrait.echo_of[place])
+    row = i64(portrait.echo_of[place])
     if not row:
         row = portrait.sizes[0].echoes
         portrait.sizes[0].echoes += 1

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_njit: Any = numba.njit
 _MODELS = Path(__file__).parent
 _IMPORT = re.compile(r"^from flaneur\.models\.?([\w.]*) import \(?([\w, ]*)", re.MULTILINE)
 # Everything but the licence to assume there is no NaN or infinity, which the model gate looks for.
@@ -37,12 +38,12 @@ def lean(function: Function) -> Function:
 def part(function: Function) -> Function:
     """A piece of a lean kernel. Only kernels can call it, which makes it quicker to compile."""
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+    return cast(Function, _njit(**options, **_OPTIONS)(function))
 
 
 def inline(function: Function) -> Function:
     """Compile a small helper into its callers, so that their loops still vectorise."""
-    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, _njit(forceinline=True, **_OPTIONS)(function))
 
 
 class Direct:
@@ -69,7 +70,7 @@ def _cached(function: Function, **options: bool) -> Function:
     root = Path(chosen or platformdirs.user_cache_path("flaneur") / "kernels")
     config.CACHE_DIR = str(root / _version(Path(function.__code__.co_filename)))
     try:
-        compile_ = numba.njit(cache=True, no_cfunc_wrapper=True, **options, **_OPTIONS)
+        compile_ = _njit(cache=True, no_cfunc_wrapper=True, **options, **_OPTIONS)
         return cast(Function, compile_(function))
     finally:
         config.CACHE_DIR = chosen

@@ -13,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from flaneur.models.jit import Array, part
-from flaneur.models.lanes import larger, load, spread, store
+from flaneur.models.lanes import load, spread, store
 from flaneur.models.numerics import f32
 from flaneur.models.signal_names import CONTEXT_WIDTH, DISCOVERY_COUNT, SIGNAL_COUNT
+from flaneur.models.simd import larger
 
 GATES = 24
 UNITS = 32

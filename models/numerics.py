@@ -15,6 +15,8 @@ from flaneur.models.jit import inline
 # Kernels wrap constants in `f32`, since one bare Python float turns a whole loop into float64.
 f32: Any = np.float32
 i32: Any = np.int32
+i64: Any = np.int64
+u32: Any = np.uint32
 u64: Any = np.uint64
 
 

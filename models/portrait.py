@@ -8,7 +8,7 @@ from flaneur.models.counts import busy_slot, hour_of
 from flaneur.models.geo import NOWHERE, east_km, east_scale, north_km
 from flaneur.models.history import Desk
 from flaneur.models.jit import Array, inline, part
-from flaneur.models.numerics import f32
+from flaneur.models.numerics import f32, u64
 from flaneur.models.slate import GENRE_SIGNALS, GUESSED, SPOTS, Ask, Portrait
 from flaneur.models.state import DAY, GENRES, HOUR, HOURS, Counts, Traces
 
@@ -41,7 +41,7 @@ def _same_hour(seconds: int) -> float:
 
 @inline
 def is_weekend(local: int) -> bool:
-    return np.uint64(local + 10 * DAY) % np.uint64(7 * DAY) >= np.uint64(5 * DAY)
+    return u64(local + 10 * DAY) % u64(7 * DAY) >= u64(5 * DAY)
 
 
 @part

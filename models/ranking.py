@@ -1,6 +1,5 @@
 """One query, from a user's record to the picks: portray, retrieve, score, select, explain."""
 
-import numpy as np
 
 from flaneur.models import bpr, reasons, selection
 from flaneur.models import history as h
@@ -14,7 +13,7 @@ from flaneur.models.index import Forest
 from flaneur.models.jit import Array, inline, lean, part
 from flaneur.models.lanes import LANES
 from flaneur.models.network import Network, score_tile, set_context
-from flaneur.models.numerics import exp, f32, log
+from flaneur.models.numerics import exp, f32, i64, log, u64
 from flaneur.models.online import load_vector
 from flaneur.models.portrait import draw_genres, draw_habits
 from flaneur.models.retrieval import retrieve, take_aim
@@ -56,7 +55,7 @@ def rank(
     if not sizes.candidates:
         return 0, 0.0, 0.0, 0.0
     weigh_categories(scene)
-    done = np.int64(0)
+    done = i64(0)
     while done < sizes.candidates:  # once, and again if coverage calls for more candidates
         measure(scene, traces, factors, desk, done)
         _score(scene, network, done)
@@ -88,7 +87,7 @@ def _score(scene: Scene, network: Network, start: int) -> None:
         for i in range(start, n):
             slate.scores[i] = _plain_score(scene, i)
     # Left to itself, any model would send a traveller back to the places around their home.
-    for i in range(np.uint64(start), np.uint64(n)):
+    for i in range(u64(start), u64(n)):
         slate.scores[i] -= f32(5) * log(slate.geography[2, i])
     best = slate.scores[0]
     for i in range(n):

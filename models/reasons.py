@@ -9,12 +9,13 @@ import numpy as np
 from flaneur.models import echoes
 from flaneur.models import portrait as habits
 from flaneur.models.jit import Array, inline, part
-from flaneur.models.lanes import LANES, load, spread, store, total
+from flaneur.models.lanes import LANES, load, spread, store
 from flaneur.models.network import Network, score_tile
 from flaneur.models.numerics import f32, log
 from flaneur.models.search import Scene
 from flaneur.models.signal_names import Signal
 from flaneur.models.signals import at
+from flaneur.models.simd import total
 from flaneur.models.slate import GIVEN, GUESSED
 
 NONE, NEARBY, USUAL_AREA, POPULAR, TRENDING, BUSY, TASTE, PEERS, NEXT, REGULAR, SIMILAR = range(11)

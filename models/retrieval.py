@@ -7,7 +7,7 @@ from flaneur.models import history as h
 from flaneur.models.geo import E7, east_km, east_scale, north_km
 from flaneur.models.history import Desk
 from flaneur.models.jit import Array, inline, part
-from flaneur.models.numerics import f32, u64
+from flaneur.models.numerics import f32, i64, u64
 from flaneur.models.portrait import DAY_TRIP_KM, FOLLOWS, TIMELY, TRIED
 from flaneur.models.search import MOST_APT, Aim, Scene, offer, search
 from flaneur.models.signal_names import Context
@@ -44,7 +44,7 @@ def take_aim(scene: Scene, traces: Traces, desk: Desk) -> Aim:
         timely = np.sqrt(genres[TIMELY, genre] * genres[FOLLOWS, genre])
         fit = np.sqrt(genres[TRIED, genre] * timely / busyness)
         apt[genre] = fit if ask.model == BLEND else f32(100 * MOST_APT)
-    clock = np.int64(traces.city_clock[ask.city]) if ask.city else ask.time
+    clock = i64(traces.city_clock[ask.city]) if ask.city else ask.time
     return Aim(f32(anchored * (0.2 + 2 * fresh)), count, clock)
 
 
@@ -81,7 +81,7 @@ def retrieve(scene: Scene, aim: Aim, traces: Traces, desk: Desk) -> None:
     # Just after a check-in the next is nearly always close by, and fewer candidates will do.
     wanted = int(WANTED * (1 - 0.4 * portrait.context[Context.HOURS])) + 3 * ask.k
     wanted *= 1 if ask.model == BLEND else 4
-    categories, anything = scene.filters.categories, np.int64(0)
+    categories, anything = scene.filters.categories, i64(0)
     own_trees = 0 < len(categories) <= FEW_CATEGORIES
     for i in range(len(categories) if own_trees else 1):
         search(scene, categories[i] if own_trees else anything, aim, wanted, anything)

@@ -9,8 +9,9 @@ from flaneur.models.counts import cover_of
 from flaneur.models.geo import E7, KM_PER_E7, east_km, east_scale, great_circle_km, north_km
 from flaneur.models.index import Forest
 from flaneur.models.jit import Array, inline, part
-from flaneur.models.lanes import LANES, larger, load, prefetch, store
-from flaneur.models.numerics import exp, f32, i32, u64
+from flaneur.models.lanes import LANES, load, prefetch, store
+from flaneur.models.numerics import exp, f32, i32, i64, u64
+from flaneur.models.simd import larger
 from flaneur.models.slate import BUCKETS, Ask, Filters, Portrait, Slate
 from flaneur.models.state import Counts
 
@@ -81,7 +82,7 @@ def offer(scene: Scene, place: int) -> bool:
     if scene.places[place].visitors < scene.places[place].quorum:
         return False
     filtered = ask.in_city or ask.radius_km or len(filters.categories) + len(filters.not_categories)
-    if filtered and not _passes(scene, np.int64(place)):
+    if filtered and not _passes(scene, i64(place)):
         return False
     slate.place[sizes.candidates] = place
     sizes.candidates += 1

@@ -14,11 +14,12 @@ from flaneur.models.counts import part_of
 from flaneur.models.geo import east_km, east_scale, north_km
 from flaneur.models.history import Desk
 from flaneur.models.jit import Array, inline, part
-from flaneur.models.lanes import LANES, larger, load, prefetch, smaller, spread, store, total
-from flaneur.models.numerics import f32, log, u64
+from flaneur.models.lanes import LANES, load, prefetch, spread, store
+from flaneur.models.numerics import f32, i64, log, u64
 from flaneur.models.portrait import DAY_TRIP_KM, FAR, LONG_AGO
 from flaneur.models.search import Scene
 from flaneur.models.signal_names import LOG_COUNT, MASSES, Context, Signal
+from flaneur.models.simd import larger, smaller, total
 from flaneur.models.slate import GENRE_SIGNALS, SPOTS
 from flaneur.models.state import DAY, HOUR, HOURS, PARTS, Factors, Traces
 from flaneur.models.traces import BURST, HABIT, TODAY, TREND
@@ -169,8 +170,8 @@ def _of_places(scene: Scene, moment: _Moment, first: int, tile: Array) -> None:
         tile[at(Signal.DRAW, lane)], tile[at(Signal.WAIT, lane)] = row.draw, row.wait
         tile[at(Signal.AGE, lane)] = abs(then - row.born) if row.born else 0
         tile[at(Signal.IDLE, lane)] = abs(then - row.seen)
-        near_hours = np.int64(hours[before]) + hours[after] + hours[other_days]
-        tile[at(Signal.HOUR, lane)] = 2 * np.int64(hours[hour]) + near_hours
+        near_hours = i64(hours[before]) + hours[after] + hours[other_days]
+        tile[at(Signal.HOUR, lane)] = 2 * i64(hours[hour]) + near_hours
         tile[at(Signal.PART, lane)] = counts.parts[candidates[lane], u64(moment.part)]
         tile[at(Signal.BLOCK, lane)] = counts.crowds[u64(row.block)] + 1
         tile[at(Signal.DISTRICT, lane)] = counts.crowds[u64(row.district)] + 1

@@ -4,7 +4,7 @@ import numpy as np
 
 from flaneur.models.geo import NOWHERE, east_scale, squared_km
 from flaneur.models.jit import Array, inline, lean, part
-from flaneur.models.numerics import below, exp, f32, log, mix
+from flaneur.models.numerics import below, exp, f32, i64, log, mix, u32, u64
 from flaneur.models.state import DAY, HOUR, TRAIL_ROWS, TRAIL_WAYS, Traces
 
 BURST, TODAY, TREND, HABIT = HOUR, 16 * HOUR, 7 * DAY, 60 * DAY
@@ -18,7 +18,7 @@ ONWARD, INWARD = 0, 1
 
 @inline
 def tag_of(person: int) -> int:
-    return np.uint32(person | np.uint64(1))
+    return u32(person | u64(1))
 
 
 @inline
@@ -122,7 +122,7 @@ def trace_visits(
 ) -> None:
     """Learn from check-ins, one by one. `previous` holds each user's place and time before."""
     for i in range(len(visits)):
-        place, time, tag = visits[i].place, np.int64(visits[i].time), tag_of(visits[i].person)
+        place, time, tag = visits[i].place, i64(visits[i].time), tag_of(visits[i].person)
         row = places[place]
         _beat(places, place, time, f32(first[i]))
         traces.city_clock[row.city] = max(traces.city_clock[row.city], time)
@@ -167,7 +167,7 @@ def _unlink(links: Array, place: int) -> None:
 def untrace_visits(places: Array, traces: Traces, visits: Array, first: Array) -> None:
     """Take back what can be taken back of visits, which come by user and then by time."""
     for i in range(len(visits)):
-        place, time, tag = visits[i].place, np.int64(visits[i].time), tag_of(visits[i].person)
+        place, time, tag = visits[i].place, i64(visits[i].time), tag_of(visits[i].person)
         if first[i]:
             _beat(places, place, time, f32(-1))
             row = places[place]

@@ -66,7 +66,7 @@ class Outcome(NamedTuple):
 class Syllabus(NamedTuple):
     """The visits to stop at, in order, and what to ask at each."""
 
-    index: Array
+    visit: Array
     returning: Array
     anonymous: Array
 
@@ -81,7 +81,7 @@ def retrain(
     rehearsal = Rehearsal(blank_copy(live), visits)
     world = rehearsal.engine.world
     syllabus = choose_questions(rehearsal, QUESTIONS, random)
-    taught = len(syllabus.index) - min(int(HELD_OUT * len(syllabus.index)), MOST_HELD_OUT)
+    taught = len(syllabus.visit) - min(int(HELD_OUT * len(syllabus.visit)), MOST_HELD_OUT)
 
     collectors = gather(rehearsal, Syllabus(*(column[:taught] for column in syllabus)), tell)
     tell("Fitting weights", 0)
@@ -163,7 +163,7 @@ def choose_questions(
 
 def gather(rehearsal: Rehearsal, syllabus: Syllabus, tell: Progress) -> list[Collector]:
     """Examples for each network. The factors are refitted along the way, as often as is cheap."""
-    count, seed = len(syllabus.index), rehearsal.engine.world.settings.seed
+    count, seed = len(syllabus.visit), rehearsal.engine.world.settings.seed
     collectors = [
         Collector(int((syllabus.returning == returning).sum()), shipped, seed)
         for returning, shipped in enumerate(network.shipped())
@@ -199,10 +199,10 @@ def _examine(
     world = rehearsal.engine.world
     ranks: tuple[list[list[int]], ...] = ([], [])
     duels = [np.zeros((2, 0))]
-    pairs = zip(syllabus.index.tolist(), syllabus.returning.tolist(), strict=True)
+    pairs = zip(syllabus.visit.tolist(), syllabus.returning.tolist(), strict=True)
     for n, (index, returning) in enumerate(pairs):
         if n % 500 == 0:
-            tell("Checking", n / len(syllabus.index))
+            tell("Checking", n / len(syllabus.visit))
         if question := rehearsal.question(index, returning):
             found = [rehearsal.rank_of(question, each) for each in entrants[returning]]
             ranks[returning].append([_MISSED if rank is None else rank for rank in found])
