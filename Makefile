@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LAYERS := models store streams batch
 
-.PHONY: install demo test faults lint
+.PHONY: install demo test faults lint bench
 
 install: .venv/installed
 
@@ -29,3 +29,8 @@ lint: install
 	cd build/lint/flaneur && ln -s ../../../app/* $(addprefix ../../../,$(LAYERS)) .
 	MYPYPATH=build/lint $(BIN)/mypy -p flaneur
 	PYTHONPATH=build/lint $(BIN)/lint-imports --no-cache
+
+# For example: make bench ARGS="--file checkins.csv --worlds city"
+bench: install
+	$(BIN)/pip install --quiet --editable '.[bench]'
+	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,118 +1,63 @@
-"""One ingest worker beside a stock Faust agent that does nothing, on the same broker and records.
+"""From a file to Redis: `flaneur publish`, one `flaneur ingest`, and the memory that results."""
 
-    python -m benchmarks.ingest [FILE] [--rounds N]
+import re
+from collections import Counter
+from collections.abc import Iterator
 
-Both read a backlog. The worker is timed from joining its group until Redis holds the last offset,
-and the agent from its first event to its last. Without FILE the check-ins are generated.
-"""
+from benchmarks.figures import Figure
+from benchmarks.site import Site
+from benchmarks.worlds import LARGEST
 
-import os
-import secrets
-import statistics
-import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
-from typing import NamedTuple
-
-import click
-import psutil
-
-from flaneur.batch.files.kinds import CHECKINS
-from flaneur.batch.files.options import ReadOptions
-from flaneur.batch.files.reader import read_batches
-from flaneur.batch.generate import generate
-from flaneur.commands.options import environment
-from flaneur.local.kafka import LocalKafka
-from flaneur.local.redis import LocalRedis
-from flaneur.store.settings import Settings
-from flaneur.store.store import Store
-from flaneur.streams.publish import Publisher
-from flaneur.streams.topics import Topics
-
-Batches = list[tuple[list[str | None], list[bytes]]]
+STOCK_EVENTS = 227_000
+"""The stock agent keeps no state, so its rate does not depend on how much it reads."""
 
 
-class Timing(NamedTuple):
-    seconds: float
-    cpu_seconds: float
+def load(site: Site) -> Iterator[Figure]:
+    """Fill the site. Publishing is timed with its start-up, and ingest from joining its group."""
+    publisher = site.run("flaneur", "publish", site.file)
+    publishing, count = publisher.finish(), site.published()
+    stock = _stock_rate(site, min(count, STOCK_EVENTS))
+
+    worker = site.worker("ingest")
+    cpu, redis_cpu = worker.cpu_seconds, _redis_cpu(site)
+    rate = count / site.drain()
+    costs = {
+        "worker_cpu_µs": (worker.cpu_seconds - cpu) / count * 1e6,
+        "redis_cpu_µs": (_redis_cpu(site) - redis_cpu) / count * 1e6,
+        "worker_peak_bytes": worker.peak_bytes,
+    }
+    target = ("≥", site.world.ingest_ratio) if site.world.ingest_ratio else None
+    yield Figure("Ingest", rate, "/s", stock, "stock Faust agent", target, details=costs)
+    peak = {"peak_bytes": publisher.peak_bytes, "rows": count}
+    yield Figure("Publish", count / publishing, "/s", rate, "ingest", ("≥", 1), details=peak)
+    yield _memory(site)
 
 
-def load(file: Path | None) -> Batches:
-    if file:
-        batches = read_batches(file, ReadOptions(), kinds=[CHECKINS])
-        return [(batch.keys, batch.values) for batch in batches]
-    return [
-        ([key.decode() for key, _ in records], [value for _, value in records])
-        for records in generate(200_000).record_batches(10_000)
-    ]
+def _stock_rate(site: Site, count: int) -> float:
+    with site.run("benchmarks.stock", "idle", site.topics.checkins, count) as agent:
+        pattern = re.compile(r"^seconds (\S+)\n", re.MULTILINE)
+        agent.wait_until(lambda: pattern.search(agent.output))
+        return count / float(pattern.findall(agent.output)[0])
 
 
-def publish(settings: Settings, batches: Batches) -> int:
-    with Publisher(settings) as publisher:
-        for keys, values in batches:
-            publisher.send(publisher.topics.checkins, keys, values)
-    return sum(len(values) for _, values in batches)
+def _redis_cpu(site: Site) -> float:
+    with site.store.connection() as redis:
+        used = redis.info("cpu")
+    return used["used_cpu_sys"] + used["used_cpu_user"]
 
 
-def time_worker(settings: Settings, count: int) -> Timing:
-    """Run `flaneur ingest` until it has applied `count` records."""
-    command = [sys.executable, "-m", "flaneur", "ingest"]
-    env = os.environ | environment(settings)
-    with (
-        subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as worker,
-        Store(settings) as store,
-    ):
-        try:
-            if not any("joined the group" in line for line in worker.stderr):
-                raise click.ClickException("the ingest worker did not start")
-            cpu_times = psutil.Process(worker.pid).cpu_times
-            started, cpu = time.perf_counter(), sum(cpu_times()[:2])
-            while sum(store.applied().values()) < count:
-                if worker.poll() is not None:
-                    raise click.ClickException(worker.stderr.read())
-                time.sleep(0.01)
-            return Timing(time.perf_counter() - started, sum(cpu_times()[:2]) - cpu)
-        finally:
-            worker.terminate()
-
-
-def time_stock_agent(settings: Settings, count: int) -> float:
-    topic = Topics.of(settings).checkins
-    command = [sys.executable, "-m", "benchmarks.stock_agent", settings.kafka, topic, str(count)]
-    return float(subprocess.run(command, capture_output=True, check=True).stdout)
-
-
-def compare(kafka: str, redis: str, batches: Batches, rounds: int) -> float:
-    """Print each round, and return the median of the worker's speed over the agent's."""
-    ratios = []
-    for _ in range(rounds):
-        namespace = f"bench-{secrets.token_hex(4)}"
-        settings = Settings(kafka=kafka, redis=redis, namespace=namespace, http_port=0)
-        count = publish(settings, batches)
-        stock, ours = time_stock_agent(settings, count), time_worker(settings, count)
-        ratios.append(stock / ours.seconds)
-        click.echo(
-            f"{count:,} check-ins: flaneur ingest {count / ours.seconds:,.0f}/s "
-            f"({ours.cpu_seconds / count * 1e6:.1f} µs of CPU each), "
-            f"stock agent {count / stock:,.0f}/s, ratio {ratios[-1]:.2f}"
-        )
-    return statistics.median(ratios)
-
-
-@click.command(help=__doc__)
-@click.argument("file", required=False, type=click.Path(exists=True, path_type=Path))
-@click.option("--rounds", type=click.IntRange(1), default=3, show_default=True)
-def main(file: Path | None, rounds: int) -> None:
-    batches = load(file)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        LocalKafka(Path(folder, "kafka")) as kafka,
-        LocalRedis(Path(folder, "redis")) as redis,
-    ):
-        click.echo(f"median ratio {compare(kafka.address, redis.url, batches, rounds):.2f}")
-
-
-if __name__ == "__main__":
-    main()
+def _memory(site: Site) -> Figure:
+    """Redis's own account of each key. The snapshot and the journal are the places' share."""
+    sizes: Counter[str] = Counter()
+    with site.store.connection() as redis:
+        for key in redis.scan_iter(count=1000):
+            sizes[key.decode().split(":")[1]] += redis.memory_usage(key, samples=0) or 0
+    head = site.store.head()
+    return Figure(
+        f"Redis, a million users of {head.checkins / head.users:.0f} check-ins",
+        (sizes["users"] + sizes["archive"]) / head.users * 1e6 / 2**30,
+        "GiB",
+        target=("≤", 0.5) if site.world is LARGEST else None,
+        details={"bytes": dict(sizes), "used_bytes": site.store.memory().used}
+        | head.model_dump(include={"checkins", "users", "places", "snapshot_bytes"}),
+    )
