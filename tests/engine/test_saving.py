@@ -1,5 +1,7 @@
 """Snapshots, followers of the journal, and going back to an earlier generation."""
 
+import time
+
 import numpy as np
 import pytest
 
@@ -13,6 +15,7 @@ from tests.engine.support import (
     DAY,
     Answers,
     at,
+    deliver,
     exported,
     in_batches,
     learnt,
@@ -22,6 +25,7 @@ from tests.engine.support import (
 )
 
 USERS = [f"u{n}" for n in range(12)]
+NEXT_HOUR = int(time.time()) + 3600
 
 
 def stored(saved):
@@ -48,7 +52,7 @@ def journal_of(recommender, monkeypatch):
 
 def carry_on(recommender, checkins, edits):
     in_batches(recommender, checkins[:200], 30)
-    recommender.forget("u3")
+    deliver(recommender, [{"type": "forget", "user_id": "u3"}], received=NEXT_HOUR)
     recommender.update_places(edits)
     in_batches(recommender, checkins[200:], 30)
 
