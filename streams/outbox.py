@@ -1,6 +1,7 @@
 """What workers write to Kafka. Through an outage it waits; nothing is dropped."""
 
 import base64
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -19,6 +20,7 @@ Report = Callable[[KafkaError | None, Any], None]
 
 MAX_KEPT = 64 * 1024
 """The bytes of a rejected record's key, and of its value, that are kept."""
+_MOST_UNCONFIRMED = 10_000
 
 
 class Outbox:
@@ -26,11 +28,15 @@ class Outbox:
 
     def __init__(self, settings: Settings) -> None:
         self._rejects = Topics.of(settings).rejects
+        self._queued: deque[tuple[str, bytes, bytes | None, int, Report]] = deque()
         self._producer = Producer(
             client_config(settings)
             | {
                 "acks": "all",
                 "linger.ms": 0,
+                # `poll` bounds the queue, by waiting where librdkafka would refuse a record.
+                "queue.buffering.max.messages": 0,
+                "queue.buffering.max.kbytes": 2**31 - 1,
                 "message.timeout.ms": 0,
                 "partitioner": "murmur2_random",
                 "reconnect.backoff.max.ms": 1000,
@@ -42,14 +48,8 @@ class Outbox:
     def send(
         self, topic: str, key: bytes | None, value: bytes, report: Report, to: int = -1
     ) -> None:
-        """Queue a record for partition `to`, or by default for the partition of its key."""
-        while True:
-            try:
-                return self._producer.produce(topic, value, key, to, report)
-            except KafkaException as error:
-                return report(error.args[0], None)
-            except BufferError:
-                self._producer.poll(0.1)
+        """Queue a record until the next `poll`, for partition `to` or else that of its key."""
+        self._queued.append((topic, value, key, to, report))
 
     def reject(
         self,
@@ -79,10 +79,22 @@ class Outbox:
         self.send(self._rejects, key, reject.model_dump_json().encode(), report)
 
     def poll(self) -> None:
-        """Run the reports of records that Kafka has stored or refused."""
+        """Send what is queued, and run the reports of what Kafka has stored or refused.
+
+        Handed over one by one as they are made, records would each cost the broker a request.
+        """
+        while self._queued:
+            topic, value, key, to, report = self._queued.popleft()
+            try:
+                self._producer.produce(topic, value, key, to, report)
+            except KafkaException as error:
+                report(error.args[0], None)
         self._producer.poll(0)
+        while len(self._producer) > _MOST_UNCONFIRMED:
+            self._producer.poll(0.01)
 
     def flush(self) -> None:
         """Wait a while for everything queued to be stored."""
-        if waiting := self._producer.flush(2):
+        self.poll()
+        if waiting := self._producer.flush(2) + len(self._queued):
             raise UnavailableError(f"Kafka has not yet stored {waiting} replies or rejects")

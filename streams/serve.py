@@ -64,17 +64,20 @@ class Serve(Worker):
         return reply
 
     async def _serve(self, asks: Callable[[], list[Ask]]) -> None:
-        await self.on_engine(lambda: self._desk.serve(self.replica, asks()))
+        await self._then_send(lambda: self._desk.serve(self.replica, asks()))
         if self._desk.held and not self._releasing:
             self._releasing = True
             self.spawn(self._release())
+
+    async def _then_send(self, step: Callable[[], None]) -> None:
+        await self.on_engine(lambda: (step(), self.outbox.poll()))
 
     async def _release(self) -> None:
         """Look at held queries often while one is new, since most wait a few milliseconds."""
         while held := self._desk.held:
             waited = time.time() - held[-1].received
             await asyncio.sleep(min(max(waited / 4, 0.001), FOLLOW_SECONDS))
-            await self.on_engine(lambda: self._desk.release(self.replica))
+            await self._then_send(lambda: self._desk.release(self.replica))
         self._releasing = False
 
     async def follow(self) -> None:
@@ -143,7 +146,7 @@ class Serve(Worker):
                 stored.set_result(Receipt(partition=message.partition(), offset=message.offset()))
 
         key, value = checkin.user_id.encode(), checkin.model_dump_json(exclude_none=True).encode()
-        await self.on_engine(self.outbox.send, self.topics.checkins, key, value, report)
+        await self._then_send(partial(self.outbox.send, self.topics.checkins, key, value, report))
         try:
             return await asyncio.wait_for(asyncio.wrap_future(stored), TIMEOUT)
         except TimeoutError:
