@@ -1,7 +1,7 @@
 """Several floats as one value inside a kernel, held in vector registers.
 
-LLVM vectorises a simple loop, but will not keep running sums for several loops in registers, and a
-short loop of unknown length costs more in set-up than in arithmetic. These values take +, −, × and ÷
+LLVM vectorises a simple loop, but keeps no running sums across several loops in registers, and a
+short loop of unknown length costs more in set-up than in arithmetic. These values take +, −, ×, ÷
 with each other or with a number. `lanes` and `vectors` load and store them.
 """
 
