@@ -29,9 +29,11 @@ class Cluster:
 
     def kill_workers(self):
         self._burst_until_busy()
-        for role, workers in self.workers.items():
+        for workers in self.workers.values():
             workers.pop(0).kill()
-            self.start(role)
+        # A worker refuses to start while a server is down, so the next fault waits for these.
+        for replacement in [self.start(role) for role in self.workers]:
+            joined(replacement)
 
     def pause_workers_past_their_session(self):
         paused = [joined(workers[0]) for workers in self.workers.values()]
