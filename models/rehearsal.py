@@ -40,7 +40,8 @@ class Rehearsal:
 
     def __init__(self, engine: Engine, visits: Array) -> None:
         self.engine, self.played = engine, 0
-        self.visits = visits[np.lexsort((visits["place"], visits["person"], visits["time"]))]
+        visits[:] = visits[np.lexsort((visits["place"], visits["person"], visits["time"]))]
+        self.visits = visits  # sorted where they are, to spare a copy of the largest array
         self.first = first_visits(self.visits)
         self._by_user = np.argsort(self.visits["person"], kind="stable").astype(np.int32)
         persons = self.visits["person"][self._by_user]

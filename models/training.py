@@ -34,6 +34,7 @@ FEWEST_EXAMPLES = 500
 HELD_OUT, MOST_HELD_OUT = 0.1, 3000
 ANONYMOUS_SHARE = 0.1
 THREADS = min(os.cpu_count() or 1, 8)
+_LIVE, _SHIPPED, _FITTED = range(3)
 _MISSED = 10**6
 
 
@@ -71,6 +72,15 @@ class Syllabus(NamedTuple):
     anonymous: Array
 
 
+class _Weights(NamedTuple):
+    """The better of the shipped and the fitted network, and how it did beside the live one."""
+
+    network: Network
+    fitted: bool
+    examples: int
+    hit_rate: Comparison | None
+
+
 def retrain(
     live: Engine, visits: Array, version: int, now: float, progress: Progress | None = None
 ) -> Outcome:
@@ -80,24 +90,10 @@ def retrain(
     tell("Ordering visits", 0)
     rehearsal = Rehearsal(blank_copy(live), visits)
     world = rehearsal.engine.world
-    syllabus = choose_questions(rehearsal, QUESTIONS, random)
-    taught = len(syllabus.visit) - min(int(HELD_OUT * len(syllabus.visit)), MOST_HELD_OUT)
-
-    collectors = gather(rehearsal, Syllabus(*(column[:taught] for column in syllabus)), tell)
-    tell("Fitting weights", 0)
-    rivals = live.generation.discovery, live.generation.returning
-    entrants = [
-        (rival, each.network, _fitted(each, world.settings.seed))
-        for rival, each in zip(rivals, collectors, strict=True)
-    ]
-    held_out = Syllabus(*(column[taught:] for column in syllabus))
-    ranks, duels = _examine(rehearsal, held_out, entrants, random, tell)
-    # Reciprocal ranks tell close models apart better than hits do.
-    merits = [(1 / (3 + each)).sum(axis=0) for each in ranks]
-    best = [1 + int(merit[2] > merit[1]) for merit in merits]
-    discovery, returning = (each[choice] for each, choice in zip(entrants, best, strict=True))
+    (discovery, returning), duels = _fit_weights(rehearsal, live, random, tell)
 
     tell("Training factors", 0)
+    world.index = None  # no more questions, and the factors need the memory
     rehearsal.play_to(len(visits))
     vectors = rehearsal.fit_factors(THREADS)
     world.generation = replace(
@@ -105,17 +101,16 @@ def retrain(
         version=version,
         training=2 + secrets.randbelow(2**31 - 2),
         trained_at=now,
-        discovery=discovery,
-        returning=returning,
+        discovery=discovery.network,
+        returning=returning.network,
     )
     own = random.permutation(np.flatnonzero(rehearsal.first))[:MOST_HELD_OUT]
     learnt = gate.factor_duels(
         world, vectors[rehearsal.user[own]], rehearsal.visits["place"][own], random
     )
-    hits = [gate.compare_hits(r[:, b], r[:, 0]) for r, b in zip(ranks, best, strict=True)]
     checks = {
-        "hit rate": hits[0],
-        "hit rate with include_visited": hits[1],
+        "hit rate": discovery.hit_rate,
+        "hit rate with include_visited": returning.hit_rate,
         "its factors' AUC, beside popularity": (factors := gate.compare_factors(duels)),
         "its factors' AUC for what they were trained on": gate.compare_factors(learnt),
     }
@@ -125,10 +120,10 @@ def retrain(
         users=rehearsal.users,
         places=rehearsal.engine.place_count,
         repaired=_differences(live.world, world),
-        examples=collectors[0].count,
-        fitted_weights=discovery is not collectors[0].network,
-        hit_rate=hits[0],
-        returning_hit_rate=hits[1],
+        examples=discovery.examples,
+        fitted_weights=discovery.fitted,
+        hit_rate=discovery.hit_rate,
+        returning_hit_rate=returning.hit_rate,
         factors=factors,
         seconds=time.monotonic() - began,
         refusal=gate.verdict(world, checks),
@@ -180,6 +175,32 @@ def gather(rehearsal: Rehearsal, syllabus: Syllabus, tell: Progress) -> list[Col
         if question := rehearsal.question(index, returning, anonymous):
             collectors[returning].add(rehearsal, question)
     return collectors
+
+
+def _fit_weights(
+    rehearsal: Rehearsal, live: Engine, random: np.random.Generator, tell: Progress
+) -> tuple[list[_Weights], Array]:
+    """Each task's weights, and the duels of the factors as they stood before the holdout."""
+    syllabus = choose_questions(rehearsal, QUESTIONS, random)
+    taught = len(syllabus.visit) - min(int(HELD_OUT * len(syllabus.visit)), MOST_HELD_OUT)
+    collectors = gather(rehearsal, Syllabus(*(column[:taught] for column in syllabus)), tell)
+    tell("Fitting weights", 0)
+    rivals = live.generation.discovery, live.generation.returning
+    entrants = [
+        (rival, each.network, _fitted(each, live.world.settings.seed))
+        for rival, each in zip(rivals, collectors, strict=True)
+    ]
+    held_out = Syllabus(*(column[taught:] for column in syllabus))
+    all_ranks, duels = _examine(rehearsal, held_out, entrants, random, tell)
+
+    chosen = []
+    for networks, ranks, collector in zip(entrants, all_ranks, collectors, strict=True):
+        # Reciprocal ranks tell close models apart better than hits do.
+        merit = (1 / (3 + ranks)).sum(axis=0)
+        best = _FITTED if merit[_FITTED] > merit[_SHIPPED] else _SHIPPED
+        hit_rate = gate.compare_hits(ranks[:, best], ranks[:, _LIVE])
+        chosen.append(_Weights(networks[best], best == _FITTED, collector.count, hit_rate))
+    return chosen, duels
 
 
 def _fitted(collector: Collector, seed: int) -> Network:
