@@ -130,4 +130,14 @@ def test_answers_match_the_in_process_engine_for_the_same_history(new_settings, 
         deployment.feed(world.checkins())
         local.learn(world.checkins())
         for query in queries:
-            assert deployment.client.recommend(**query) == local.recommend(**query)
+            expected = local.recommend(**query).model_dump()
+            assert deployment.client.recommend(**query).model_dump() == _nearly(expected)
+
+
+def _nearly(value):
+    """An index that grew place by place sums its float32 scores in another order."""
+    if isinstance(value, dict):
+        return {name: _nearly(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_nearly(each) for each in value]
+    return pytest.approx(value, rel=1e-4, abs=1e-6) if isinstance(value, float) else value
