@@ -85,7 +85,7 @@ def create_app(
         web_enabled=False,
     )
     app.settings, app.most_records = settings, most_records
-    app.agent(app.topic(*topics, schema=_AsItIs(), acks=False, maxsize=1), name=role)(agent)
+    app.agent(app.topic(*topics, schema=_AsItIs(), acks=False), name=role)(agent)
     return app
 
 
@@ -104,7 +104,8 @@ class App(faust.App):
 
     def FlowControlQueue(self, maxsize: int | None = None, **_: Any) -> Any:  # noqa: N802
         # Faust empties its queues after a rebalance, when they may hold a fetch made since.
-        return super().FlowControlQueue(maxsize, clear_on_resume=False)
+        # And a topic ignores its `maxsize`, so a whole backlog would be read into memory.
+        return super().FlowControlQueue(1, clear_on_resume=False)
 
     def _new_transport(self) -> Any:
         return _Transport(self.conf.broker_consumer, self)

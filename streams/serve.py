@@ -70,7 +70,11 @@ class Serve(Worker):
             self.spawn(self._release())
 
     async def _then_send(self, step: Callable[[], None]) -> None:
-        await self.on_engine(lambda: (step(), self.outbox.poll()))
+        def both() -> None:
+            step()
+            self.outbox.poll()
+
+        await self.on_engine(both)
 
     async def _release(self) -> None:
         """Look at held queries often while one is new, since most wait a few milliseconds."""

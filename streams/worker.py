@@ -29,7 +29,7 @@ from flaneur.streams import driver, listening
 from flaneur.streams.health import Health
 from flaneur.streams.metrics import Metrics
 from flaneur.streams.outbox import Outbox
-from flaneur.streams.topics import Admin, Extent
+from flaneur.streams.topics import Admin, Extent, Topics
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -40,7 +40,7 @@ _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
 class Worker(ABC):
-    """Creating one checks the servers and loads the engine. `run` then joins the group."""
+    """Create one after `check_servers`. That loads the engine, and `run` joins the group."""
 
     role: ClassVar[str]
     first_port: ClassVar[int]
@@ -55,9 +55,8 @@ class Worker(ABC):
             signal.signal(signum, lambda *_: os._exit(0))
         self.settings = settings
         self.store = Store(settings)
-        self.store.check()
         self.admin = Admin(settings)
-        self.topics = self.admin.ensure_topics()
+        self.topics = Topics.of(settings)
         self.outbox = Outbox(settings)
         self.figures = Metrics()
         self.checks = Health(settings.stall_timeout)

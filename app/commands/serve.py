@@ -4,7 +4,7 @@ import click
 
 from flaneur.commands.options import settings_options
 from flaneur.store.settings import Settings
-from flaneur.streams import logs
+from flaneur.streams import logs, preflight
 
 
 @click.command("serve")
@@ -15,6 +15,7 @@ def command(settings: Settings) -> None:
     Start more to share the work, up to one for each partition. SIGTERM or Ctrl-C stops it cleanly.
     """
     logs.configure(settings)
+    preflight.check_servers(settings)
     from flaneur.streams.serve import Serve
 
     Serve(settings).run()
