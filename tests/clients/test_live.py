@@ -1,6 +1,7 @@
 """The clients, `flaneur recommend` and the manual's examples, against running workers."""
 
 import asyncio
+import csv
 import json
 import os
 import re
@@ -13,12 +14,15 @@ import jsonschema
 import pytest
 
 from flaneur import AsyncClient, Client, QueryError
+from flaneur.batch.generate import generate
 from flaneur.commands.options import environment
 from flaneur.streams.schemas import documents
 from tests.support import topics
 from tests.support.commands import PATIENCE
+from tests.support.tools import program
 
 PARIS = {"lat": 48.85, "lon": 2.35, "radius_km": 5, "k": 50}
+EXAMPLE = re.compile(r"```(sh|python)\n(.*?)```", re.DOTALL)
 DOCS = Path(__file__).parents[2] / "docs"
 
 
@@ -113,26 +117,45 @@ def test_recommend_takes_flags_and_prints_names_as_text(live):
     assert json.loads(failed.stdout)["error"]["code"] == "invalid_query"
 
 
-def test_the_manuals_examples_run(live, tmp_path):
-    settings = live.flaneur.settings
+def run_examples(live, folder, examples):
+    """Each example's output. None may fail, or send a record that is rejected."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = os.environ | environment(settings) | {"PATH": path}
-    manual = (DOCS / "producing.md").read_text() + (DOCS / "consuming.md").read_text()
-    manual = manual.replace("127.0.0.1:9092", settings.kafka)
-    manual = manual.replace("-t flaneur.", f"-t {settings.namespace}.")
+    env = os.environ | environment(live.flaneur.settings) | {"PATH": path}
     runners = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
-    rejected = live.settle()["rejected"]
-
-    outputs = {}
-    for language, code in re.findall(r"```(sh|python)\n(.*?)```", manual, re.DOTALL):
+    rejected, outputs = live.settle()["rejected"], {}
+    for language, code in examples:
         command = [*runners[language], code]
         done = subprocess.run(
-            command, cwd=tmp_path, env=env, capture_output=True, text=True, timeout=PATIENCE
+            command, cwd=folder, env=env, capture_output=True, text=True, timeout=PATIENCE
         )
         assert done.returncode == 0, code + done.stderr
         outputs[code] = done.stdout
         assert live.settle()["rejected"] == rejected
+    return outputs
+
+
+def test_the_manuals_examples_run(live, tmp_path):
+    program("kcat")
+    settings = live.flaneur.settings
+    manual = (DOCS / "producing.md").read_text() + (DOCS / "consuming.md").read_text()
+    manual = manual.replace("127.0.0.1:9092", settings.kafka)
+    manual = manual.replace("-t flaneur.", f"-t {settings.namespace}.")
+    outputs = run_examples(live, tmp_path, EXAMPLE.findall(manual))
 
     [answer] = [json.loads(out) for code, out in outputs.items() if "reply_partition" in code]
     assert answer["personalized"]
     assert "harbour-books" in [item["poi_id"] for item in answer["items"]]
+
+
+def test_the_readmes_examples_run(live, tmp_path):
+    checkins = generate(600, users=20, places=100).checkins()
+    with (tmp_path / "checkins.csv").open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(checkins[0]))
+        writer.writeheader()
+        writer.writerows(checkins)
+    readme = (DOCS.parent / "README.md").read_text(encoding="utf-8").partition("## Use it")[2]
+    examples = EXAMPLE.findall(re.sub("flaneur up .*", "", readme))  # the workers are up already
+    shell, client, in_process = run_examples(live, tmp_path, examples).values()
+    assert "HR@10" in shell
+    assert len(client.splitlines()) == 10
+    assert in_process.strip() in {checkin["poi_id"] for checkin in checkins}

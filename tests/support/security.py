@@ -5,6 +5,7 @@ import subprocess
 from flaneur.local.kafka import LocalKafka
 from flaneur.local.ports import HOST, free_port
 from flaneur.local.redis import LocalRedis
+from tests.support.tools import program
 
 PASSWORD = "correct-horse"
 
@@ -12,9 +13,18 @@ PASSWORD = "correct-horse"
 def certificate(directory, name):
     """A new self-signed certificate for loopback, and its key."""
     cert, key = directory / f"{name}.pem", directory / f"{name}.key"
-    request = f"openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN={name}".split()
+    request = f"req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN={name}".split()
     subprocess.run(
-        [*request, "-addext", f"subjectAltName=IP:{HOST}", "-out", cert, "-keyout", key],
+        [
+            program("openssl"),
+            *request,
+            "-addext",
+            f"subjectAltName=IP:{HOST}",
+            "-out",
+            cert,
+            "-keyout",
+            key,
+        ],
         check=True,
         capture_output=True,
     )

@@ -2,18 +2,15 @@
 
 import os
 import re
-import shutil
 import time
-import warnings
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.commands import eventually
 from tests.support.site import Site
+from tests.support.tools import program
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-NO_BROWSER = "THE MAP WAS NOT TESTED: put Chromium or Chrome on PATH, or its path in CHROMIUM"
 MARKUP = "<img src=x onerror=alert(1)>"
 
 expect.set_options(timeout=30_000)
@@ -21,12 +18,7 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="module")
 def browser():
-    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSERS)), None)
-    if path is None:
-        if os.environ.get("CI"):
-            pytest.fail(NO_BROWSER)
-        warnings.warn(NO_BROWSER, stacklevel=1)
-        pytest.skip(NO_BROWSER)
+    path = os.environ.get("CHROMIUM") or program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 
