@@ -1,5 +1,6 @@
 """Deployment settings. Each is a `FLANEUR_*` variable and a flag."""
 
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -100,9 +101,18 @@ class Settings(BaseSettings, ModelSettings):
     @field_validator("redis")
     @classmethod
     def _is_redis_url(cls, url: str) -> str:
-        if urlsplit(url).scheme not in ("redis", "rediss", "unix"):
+        if not url.startswith(("redis://", "rediss://", "unix://")):
             raise ValueError("must start with redis://, rediss:// or unix://")
-        return url
+        # An unescaped password splits the URL in the wrong place, and urllib's errors quote it.
+        with suppress(ValueError):
+            parts = urlsplit(url)
+            whole = parts.scheme == "unix" or url.count("@") == parts.netloc.count("@")
+            if whole and parts.port != 0:
+                return url
+        raise ValueError(
+            "has a bad host or port; percent-encode any password in it, "
+            "or give that as FLANEUR_REDIS_PASSWORD"
+        )
 
     @model_validator(mode="after")
     def _security_is_whole(self) -> Self:
