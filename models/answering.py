@@ -37,7 +37,8 @@ class Answerer:
 
     def __init__(self, world: World) -> None:
         self.world = world
-        self.portrait, self.slate = slate.new_portrait(0), slate.new_slate(0, 0)
+        self._room = (0, 0, 0)
+        self.portrait, self.slate = slate.new_portrait(0), slate.new_slate(*self._room)
 
     def answer(
         self, query: Query, record: bytes | None, now: float, exhaustive: bool = False
@@ -87,13 +88,12 @@ class Answerer:
             fence = _box_around(lat, lon, query.radius_km)
         elif named:
             fence = world.places.cities.box(named)
-        return Ask(
-            *(time, time + clock.offset_at(zone, time), lat, lon, anchor, city, named > 0),
-            *(query.radius_km or 0.0, *fence, query.k, float(query.beta)),
-            float(query.beta if query.variety is None else query.variety),
-            *(query.include_visited, model, settings.slots == "part", settings.centre_alpha),
-            *(world.generation.training, world.known_places, False),
-        )
+        variety = query.beta if query.variety is None else query.variety
+        where = (lat, lon, anchor, city, named > 0, query.radius_km or 0.0, *fence)
+        what = (query.k, float(query.beta), float(variety), query.include_visited, model)
+        how = (settings.slots == "part", settings.centre_alpha, world.generation.training)
+        local = time + clock.offset_at(zone, time)
+        return Ask._make((time, local, *where, *what, *how, world.known_places, False))
 
     def rank(
         self,
@@ -106,9 +106,10 @@ class Answerer:
         world, places = self.world, self.world.places
         if world.index is None:
             world.index = Index(places)
-        size, categories = len(places.rows), places.counts.cities.shape[1]
-        if len(self.slate.marks) < size or self.slate.weight.shape[1] < categories:
-            self.portrait, self.slate = slate.new_portrait(size), slate.new_slate(size, categories)
+        room = len(places.rows), places.counts.cities.shape[1], len(world.index.forest.nodes)
+        if room != self._room:
+            self._room = room
+            self.portrait, self.slate = slate.new_portrait(room[0]), slate.new_slate(*room)
         generation = world.generation
         network = network or (generation.returning if ask.include_visited else generation.discovery)
         words = np.frombuffer(record or h.BLANK, np.int32)

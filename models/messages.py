@@ -68,6 +68,12 @@ Categories = Annotated[
 ]
 Timestamp = Annotated[
     datetime,
+    _one_of(
+        core.datetime_schema(),
+        # The rest of ISO 8601: an offset in whole hours, as Postgres writes, and the basic format.
+        core.no_info_after_validator_function(datetime.fromisoformat, _text),
+        message="must be ISO 8601, or epoch seconds or milliseconds",
+    ),
     WithJsonSchema({"type": ["string", "number"]}, mode="validation"),
     Field(description="ISO 8601, or epoch seconds or milliseconds."),
 ]

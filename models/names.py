@@ -167,11 +167,14 @@ class Cities:
         matches = matches or self._matches(text.strip())
         if not matches and "," in text:
             name, *qualifiers = (piece.strip().casefold() for piece in text.split(","))
+            namesakes = self._matches(name)
             matches = [
                 city
-                for city in self._matches(name)
+                for city in namesakes
                 if set(qualifiers) <= set(map(str.casefold, gazetteer.describe(self.ids[city])[:3]))
             ]
+            if namesakes and not matches:
+                raise QueryError("unknown_city", f"city: not known; try {self._choices(namesakes)}")
         if not matches:
             raise QueryError("unknown_city", "city: no place is known in a city of that name")
         centre = self.centres[matches[0]].tolist()
@@ -179,9 +182,12 @@ class Cities:
             c for c in matches[1:] if _km_between(*self.centres[c].tolist(), *centre) > SAME_AREA_KM
         ]
         if far:
-            choices = " or ".join(repr(self.full_name(city)) for city in [matches[0], *far[:9]])
+            choices = self._choices([matches[0], *far])
             raise QueryError("ambiguous_city", f"city: several have that name; say {choices}")
         return matches[0]
+
+    def _choices(self, cities: list[int]) -> str:
+        return " or ".join(repr(self.full_name(city)) for city in cities[:10])
 
     def _matches(self, name: str) -> list[int]:
         called = {int(c): n for c, n in self._called.uses.get(name.casefold(), {}).items()}

@@ -15,6 +15,7 @@ from flaneur.models.slate import BLEND, HAUNTS, POPULAR
 from flaneur.models.state import GENRES, Traces
 
 WANTED = 300
+"""How many places the search takes, besides three for each that is asked for."""
 JUST_TRIED = 24
 """How many of the city's latest first visits are candidates."""
 FEW_CATEGORIES = 8

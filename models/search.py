@@ -16,6 +16,7 @@ from flaneur.models.slate import BUCKETS, Ask, Filters, Portrait, Slate
 from flaneur.models.state import Counts
 
 MOST_APT = 2.0
+"""The most that suiting the user and the hour can multiply a place's worth by."""
 _EAST, _NORTH, _HALF_EAST, _HALF_NORTH, _HABIT, _ROOT, _APT = range(7)
 _TOP = (127 + 64) * 8
 

@@ -83,9 +83,8 @@ def measure(scene: Scene, traces: Traces, factors: Factors, desk: Desk, start: i
         if ask.include_visited:
             _of_returns(scene, desk, first, tile)
     for i in range(MASSES if start == 0 else 0):
-        scene.portrait.context[Context.NEAR_MASS + i] = f32(0.3) * log(
-            total(load(masses, i)) + f32(0.1)
-        )
+        mass = total(load(masses, i)) + f32(0.1)
+        scene.portrait.context[Context.NEAR_MASS + i] = f32(0.3) * log(mass)
 
 
 @inline

@@ -36,7 +36,7 @@ class Floats(types.Type):
         return builder.shuffle_vector(first, first, ir.VectorType(_INT, self.machine.count)(None))
 
 
-@register_model(Floats)  # type: ignore[untyped-decorator]
+@register_model(Floats)
 class _InRegisters(models.PrimitiveModel):
     def __init__(self, manager: Any, floats: Floats) -> None:
         super().__init__(manager, floats, floats.machine)

@@ -139,14 +139,14 @@ def new_portrait(places: int) -> Portrait:
     )
 
 
-def new_slate(places: int, categories: int) -> Slate:
-    """Room for every place. The system backs only the few pages that queries touch."""
+def new_slate(places: int, categories: int, nodes: int) -> Slate:
+    """Room for every place and node. The system backs only the few pages that queries touch."""
     tiles = places // LANES + 1
     most = tiles * LANES
     return Slate(
         marks=np.zeros(places, np.int32),
         heads=np.zeros(BUCKETS, np.uint32),
-        queue=np.zeros(4 * places + 1024, [("item", "<i4"), ("next", "<u4")]),
+        queue=np.zeros(places + nodes + 2, [("item", "<i4"), ("next", "<u4")]),
         costs=np.zeros(LANES, np.uint32),
         haunts=np.zeros((HAUNTS, 4), np.float32),
         apt=np.zeros(GENRES, np.float32),

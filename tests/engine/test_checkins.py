@@ -34,6 +34,12 @@ def test_a_repeat_changes_nothing_even_if_its_other_fields_differ():
     assert recommender.status()["duplicates"] == 1
 
 
+@pytest.mark.parametrize("timestamp", ["2024-03-04 12:00:00-05", "20240304T170000Z"])
+def test_the_short_spellings_of_iso_8601_are_the_same_instant(timestamp):
+    recommender = learnt([visit("a", "p"), visit("a", "p", timestamp=timestamp)])
+    assert recommender.status()["duplicates"] == 1
+
+
 def test_another_user_place_or_second_is_another_checkin():
     checkins = [visit("a", "p"), visit("b", "p"), visit("a", "q"), visit("a", "p", 1)]
     assert learnt(checkins).status()["checkins"] == 4

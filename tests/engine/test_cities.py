@@ -34,6 +34,7 @@ def test_the_two_portlands_are_two_cities():
         assert name in error.message
         assert set(shown(recommender, city=name)) == {place}
     assert set(shown(recommender, city="portland,me")) == {"east"}
+    assert "Portland, ME, US" in error_of(recommender, "Portland, Maine").message
 
 
 @pytest.mark.parametrize("name", ["Atlantis", "Tokyo", "New York, FR", "", ","])
