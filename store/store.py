@@ -103,6 +103,12 @@ class Store:
             self.run("create", FORMAT, secrets.token_hex(16), f"0-{secrets.randbits(63)}")
         return head
 
+    def require(self) -> Head:
+        """The head of a namespace that must exist, for a command that must not start one."""
+        if not (head := self.head()).erasure_key:
+            raise DeploymentError(f"Redis holds no namespace called {self.settings.namespace}")
+        return head
+
     def cursors(self) -> dict[Partition, Cursor]:
         with self.connection() as client:
             fields = client.hgetall(self.key("cursors"))

@@ -20,10 +20,7 @@ def command(settings: Settings, folder: Path) -> None:
     from flaneur.store.store import Store
 
     with Store(settings) as store:
-        head = store.head()
-        if not head.erasure_key:
-            # An empty export of a misspelt namespace would pass for a backup.
-            raise click.ClickException(f"Redis holds no namespace called {settings.namespace}")
+        head = store.require()  # An empty export of a misspelt namespace would pass for a backup.
 
         from flaneur.batch.export import export
 

@@ -75,10 +75,14 @@ def city(settings: Settings, name: str, top: int, as_json: bool) -> None:
 
 
 def _load(settings: Settings) -> "Replica":
-    from flaneur.store.replica import Replica
     from flaneur.store.store import Store
 
-    return Replica(Store(settings))
+    store = Store(settings)
+    store.require()
+
+    from flaneur.store.replica import Replica
+
+    return Replica(store)
 
 
 def _show(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -93,8 +93,7 @@ def test_traffic_during_an_export_doubles_nobody_and_an_erasure_still_holds(sour
 def test_an_export_overwrites_nothing_and_a_misspelt_namespace_is_no_backup(source, tmp_path):
     (tmp_path / "precious").touch()
     assert "not empty" in source.flaneur.run("export", tmp_path, check=False).stderr
-    done = source.flaneur.run("export", tmp_path / "new", check=False, namespace="misspelt")
-    assert (done.returncode, done.stderr) == (
-        1,
-        "Error: Redis holds no namespace called misspelt\n",
-    )
+    refusal = 1, "Error: Redis holds no namespace called misspelt\n"
+    for command in (["inspect", "user", "u"], ["export", tmp_path / "new"]):
+        done = source.flaneur.run(*command, check=False, namespace="misspelt")
+        assert (done.returncode, done.stderr) == refusal
