@@ -84,10 +84,10 @@ def command(settings: Settings, timeout: float, as_json: bool, **fields: Any) ->
     if as_json:
         click.echo(reply.model_dump_json(ensure_ascii=True))
     else:
-        show(reply)
+        show(reply, fields["model"])
 
 
-def show(reply: Recommendation) -> None:
+def show(reply: Recommendation, model: Model = "blend") -> None:
     """Prints a recommendation as a table."""
     from rich import box
     from rich.console import Console
@@ -98,7 +98,7 @@ def show(reply: Recommendation) -> None:
         console.width = 200  # A line a place, for grep.
     whom = f"For user {reply.user_id}" if reply.personalized else "For anyone"
     heading = whom + (f" in {reply.city}" if reply.city else "")
-    if reply.user_id is not None and not reply.personalized:
+    if reply.user_id is not None and not reply.personalized and model != "popular":
         heading += f" (nothing is known about user {reply.user_id})"
     console.print(printable(heading), style="bold")
     if not reply.items:

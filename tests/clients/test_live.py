@@ -117,6 +117,13 @@ def test_recommend_takes_flags_and_prints_names_as_text(live):
     assert json.loads(failed.stdout)["error"]["code"] == "invalid_query"
 
 
+def test_recommend_says_that_a_user_is_unknown_only_if_they_are(live):
+    live.client.wait_until_applied(live.client.check_in(user_id="known", poi_id="odd"))
+    assert "nothing is known" in live.flaneur.run("recommend", "--user", "stranger").stdout
+    popular = live.flaneur.run("recommend", "--user", "known", "--model", "popular")
+    assert "nothing is known" not in popular.stdout
+
+
 def run_examples(live, folder, examples):
     """Each example's output. None may fail, or send a record that is rejected."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
