@@ -51,8 +51,8 @@ def command(settings: Settings, user: str, timeout: float) -> None:
             report("waiting for an ingest worker", None)
             wait(
                 lambda: store.has_applied(receipt),
-                "the request is stored in Kafka, but no ingest worker has reached it yet; "
-                "it will take effect when one does",
+                "the request is stored in Kafka, but no ingest worker has reached it yet in "
+                f"namespace {settings.namespace}; it will take effect when one does",
             )
             report("clearing the journal", None)
             erasure = store.head().erasure

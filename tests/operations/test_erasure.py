@@ -128,4 +128,4 @@ def test_a_user_erased_during_a_retrain_is_not_in_the_new_model(new_settings, ow
 def test_with_no_worker_forget_says_that_the_request_is_kept(flaneur):
     done = flaneur.run("forget", USER, "--timeout", 0.2, check=False)
     assert done.returncode == 1
-    assert "stored in Kafka" in done.stderr
+    assert "stored in Kafka" in done.stderr and flaneur.settings.namespace in done.stderr
