@@ -78,8 +78,7 @@ def _await_ingest(stack: Stack, sent: int) -> dict[str, Any]:
     with step(f"Learning from {sent:,} records") as report:
         while (status := reader.read())["lag"]:
             stack.check_workers()
-            report(
-                f"{status['users']:,} users, {status['places']:,} places", 1 - status["lag"] / sent
-            )
+            done = 1 - status["lag"] / max(sent, 1)
+            report(f"{status['users']:,} users, {status['places']:,} places", done)
             time.sleep(0.1)
     return status
