@@ -6,15 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from flaneur.batch.files.delimited import read_delimited
-from flaneur.batch.files.kinds import (
-    CHECKINS,
-    COUNTS,
-    FRIENDS,
-    PLACES,
-    Friendship,
-    Kind,
-    VisitCount,
-)
+from flaneur.batch.files.kinds import CHECKINS, FRIENDS, PLACES, Friendship, Kind
 from flaneur.batch.files.options import BadRow, FileError, ReadOptions
 from flaneur.batch.files.records import read_json_lines, read_parquet
 from flaneur.batch.files.rows import FORGET_PREFIX, Encoder
@@ -101,13 +93,6 @@ def read_places(
 ) -> Iterator[Place]:
     """Like `read_checkins`, for a catalogue."""
     return map(Place.model_validate_json, read_messages(path, options, on_bad, PLACES))
-
-
-def read_counts(
-    path: str | Path, options: ReadOptions | None = None, on_bad: OnBad | None = None
-) -> Iterator[VisitCount]:
-    """Like `read_checkins`, for visit counts."""
-    return map(VisitCount.model_validate_json, read_messages(path, options, on_bad, COUNTS))
 
 
 def read_friends(
