@@ -14,9 +14,10 @@ install: .venv/installed
 demo: install
 	$(BIN)/flaneur demo
 
+# Integration tests spend much of their time waiting on servers, so three at once suit two cores.
 test: install
 	$(BIN)/flaneur compile
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 faults: install
 	FAULT_CHECKINS=1000000 $(BIN)/pytest tests/faults -rP --show-capture=log

@@ -6,7 +6,9 @@ from typing import Any
 import click
 
 from flaneur.batch.files.options import ReadOptions
+from flaneur.commands.options import settings_options
 from flaneur.commands.reading import FILE, BadRows, printable, with_reading
+from flaneur.store.settings import Settings
 
 _OPTIONS_OF = {
     "replay": {"queries", "retrains", "nightly", "factors", "seed"},
@@ -60,8 +62,10 @@ _OPTIONS_OF = {
     help="Also write one self-contained HTML page, with plots.",
 )
 @with_reading
+@settings_options(without=("factors", "seed"))
 def command(
     file: str,
+    settings: Settings,
     reading: ReadOptions,
     protocol: str,
     as_json: bool,
@@ -89,7 +93,7 @@ def command(
         if more:
             raise click.UsageError(f"--protocol {protocol} takes one --factors")
     if protocol == "replay":
-        result = _run_replay(file, reading, bad, given)
+        result = _run_replay(file, reading, bad, settings, given)
     else:
         result = _run_paper(protocol, file, reading, bad, names, given)
 
@@ -103,18 +107,20 @@ def command(
     bad.finish()
 
 
-def _run_replay(file: str, reading: ReadOptions, bad: BadRows, given: dict[str, Any]) -> Any:
+def _run_replay(
+    file: str, reading: ReadOptions, bad: BadRows, settings: Settings, given: dict[str, Any]
+) -> Any:
     from flaneur.batch.files.reader import read_checkins
     from flaneur.batch.replay import evaluate_replay
     from flaneur.commands.progress import step
-    from flaneur.store.settings import Settings
 
     chosen = {name: given.pop(name) for name in ("factors", "seed") if name in given}
     if given.pop("nightly", False):
         given["retrains"] = None
     with step("Evaluating") as progress:
         checkins = read_checkins(file, reading, bad)
-        return evaluate_replay(checkins, Settings(**chosen).model, progress=progress, **given)
+        model = settings.model.model_copy(update=chosen)
+        return evaluate_replay(checkins, model, progress=progress, **given)
 
 
 def _run_paper(
