@@ -70,11 +70,13 @@ def _train(
     progress("Reading visits", 0)
     replica = Replica(store)
     visits = stored_visits(replica, lambda users: progress("Reading visits", users / head.users))
-    live = replica.engine
-    engine, report = training.retrain(live, visits, head.last_version + 1, time.time(), progress)
+    engine, report = training.retrain(
+        replica.engine, visits, head.last_version + 1, time.time(), progress
+    )
+    del visits  # Encoding the snapshot needs the room.
     if not (dry_run or report.refusal):
         progress("Going live", 0)
-        publish(lease, replica, engine, previous=live.save_generation())
+        publish(lease, replica, engine, previous=replica.engine.save_generation())
     return report
 
 

@@ -20,7 +20,7 @@ def awkward(site: Site) -> Iterator[Figure]:
     rates = []
     for fields in ({}, {"user_id": "restless"}, famous):
         site.pile_up(site.new_checkins(CHECKINS, **fields))
-        rates.append(CHECKINS / site.drain())
+        rates.append(site.drain())
     for case, rate in zip(("by one user", "at one place"), rates[1:], strict=True):
         yield Figure(f"Ingest of {CHECKINS:,} check-ins {case}", rate, "/s", rates[0], "ordinary")
 

@@ -20,7 +20,7 @@ def load(site: Site) -> Iterator[Figure]:
 
     worker = site.worker("ingest")
     cpu, redis_cpu = worker.cpu_seconds, _redis_cpu(site)
-    rate = count / site.drain()
+    rate = site.drain()
     costs = {
         "worker_cpu_µs": (worker.cpu_seconds - cpu) / count * 1e6,
         "redis_cpu_µs": (_redis_cpu(site) - redis_cpu) / count * 1e6,

@@ -15,7 +15,7 @@ from flaneur import AsyncClient, Client
 from flaneur.streams.topics import ensure_topics
 
 BURST = 20_000
-BACKLOG = 400_000
+BACKLOG = 500_000
 CHECKINS_A_SECOND, PROBES_A_SECOND, FRESH_SECONDS = 5000, 100, 8
 _KINDS_OF_QUERY = (
     {"k": 500, "beta": 1, "include_visited": True},
@@ -75,8 +75,9 @@ def latency(site: Site) -> Iterator[Figure]:
     site.pile_up(site.new_checkins(BACKLOG))
     site.worker("ingest")
     with asker.meanwhile() as busy:
-        site.drain()
+        rate = site.drain()
     yield beside_idle("Query p99 during a backlog", busy, ours)
+    yield Figure("Ingest beside those queries", rate, "/s")
 
 
 def freshness(site: Site) -> Iterator[Figure]:

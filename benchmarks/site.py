@@ -123,10 +123,10 @@ class Site:
         return sum(self.store.applied().values())
 
     def drain(self) -> float:
-        """Ingest what is waiting, and give the seconds it took a worker that had joined."""
+        """Ingest what is waiting, and give the records a second once the worker had joined."""
         end, worker = self.published(), self.worker("ingest")
-        began = time.perf_counter()
-        return worker.wait_until(lambda: self.applied() >= end) - began
+        began, waiting = time.perf_counter(), end - self.applied()
+        return waiting / (worker.wait_until(lambda: self.applied() >= end) - began)
 
     def pile_up(self, records: Records) -> None:
         """Publish check-ins while no worker is reading them."""
