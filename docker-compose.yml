@@ -73,7 +73,9 @@ services:
   redis:
     image: redis:8
     restart: unless-stopped
-    command: [redis-server, --appendonly, "yes", --save, "", --maxmemory-policy, noeviction]
+    command: >-
+      redis-server --appendonly yes --auto-aof-rewrite-min-size 512mb --save ""
+      --maxmemory-policy noeviction
     ports: ["127.0.0.1:6379:6379"]
     volumes: ["redis:/data"]
     healthcheck:
@@ -95,6 +97,7 @@ services:
   ingest:
     <<: *worker
     command: [ingest]
+    cpu_shares: 256
 
   serve:
     <<: *worker

@@ -15,8 +15,8 @@ from flaneur import AsyncClient, Client
 from flaneur.streams.topics import ensure_topics
 
 BURST = 20_000
-BACKLOG = 500_000
-CHECKINS_A_SECOND, PROBES_A_SECOND, FRESH_SECONDS = 5000, 100, 8
+BACKLOG = 400_000
+CHECKINS_A_SECOND, PROBES_A_SECOND, FRESH_SECONDS = 5000, 100, 30
 _KINDS_OF_QUERY = (
     {"k": 500, "beta": 1, "include_visited": True},
     {"lat": 48.85, "lon": 2.35, "radius_km": 1, "categories": ["Bar"], "exclude_poi_ids": ["p1"]},

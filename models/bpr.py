@@ -3,7 +3,8 @@
 import numpy as np
 
 from flaneur.models.jit import Array, inline, kernel
-from flaneur.models.numerics import below, exp, f32, mix, u64
+from flaneur.models.lanes import prefetch
+from flaneur.models.numerics import below, exp, f32, i64, mix, u64
 
 RATE = 0.05
 REGULARISATION = 0.02
@@ -21,6 +22,14 @@ def score(user: Array, factors: Array, bias: Array, place: int) -> float:
     for f in range(len(user)):
         total += user[f] * factors[place, f]
     return total
+
+
+@inline
+def fetch(factors: Array, bias: Array, place: int) -> None:
+    """Start bringing a place's side of its score into the cache."""
+    for byte in (0, 64, 124):
+        prefetch(factors, factors.strides[0] * i64(place) + byte)
+    prefetch(bias, 4 * i64(place))
 
 
 @inline
@@ -92,12 +101,16 @@ def fold_in(
     if len(places) == 0:
         return
     steps = min(FOLD_IN_STEPS, 16 * len(places))
-    bits = mix(seed)
+    bits, pairs = mix(seed), np.empty((steps, 2), np.uint32)
     for done in range(steps):
         bits = mix(bits)
         # A long history is sampled evenly, and a short one is gone through several times.
         turn = done * len(places) // steps if len(places) > steps else done % len(places)
-        liked, other = places[turn], below(bits, place_count)
+        pairs[done, 0], pairs[done, 1] = places[turn], below(bits, place_count)
+        fetch(factors, bias, pairs[done, 0])
+        fetch(factors, bias, pairs[done, 1])
+    for done in range(steps):
+        liked, other = pairs[done, 0], pairs[done, 1]
         margin = bias[liked] - bias[other]
         for f in range(len(user)):
             margin += user[f] * (factors[liked, f] - factors[other, f])

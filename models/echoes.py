@@ -4,6 +4,7 @@ import numpy as np
 
 from flaneur.models import history as h
 from flaneur.models.jit import Array, inline, part
+from flaneur.models.lanes import prefetch
 from flaneur.models.numerics import f32, i64, u64
 from flaneur.models.portrait import fade
 from flaneur.models.slate import ECHO_WIDTH, PEER_SLOTS, Ask, Portrait
@@ -25,6 +26,12 @@ def listen(ask: Ask, record: Array, places: Array, traces: Traces, portrait: Por
     sizes.echoes = 1
     tag = tag_of(u64(h.unsigned(record[h.PERSON])))
     then = min(ask.time, traces.city_clock[ask.city] + HOUR)
+
+    for spot in portrait.spots[: sizes.spots]:
+        prefetch(traces.callers[spot.place], 0)
+    for spot in portrait.spots[: min(sizes.spots, RELATED_SPOTS)]:
+        prefetch(traces.links[spot.place], 0)
+        prefetch(traces.links[spot.place], 4 * LINKS)
 
     own = trail_of(traces, tag)
     if record[h.RECENT] and own >= 0:

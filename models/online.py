@@ -42,6 +42,8 @@ def take_steps(factors: Factors, vectors: Array, steps: Array, vector: Array) ->
     """A row of `steps` is a row of `vectors`, then the liked places, then the others."""
     lessons = steps.shape[1] // 2
     for i in range(len(steps)):
+        for place in steps[min(i + 2, len(steps) - 1), 1:]:
+            bpr.fetch(factors.vectors, factors.bias, place)
         user = vectors[steps[i, 0]]
         for f in range(len(vector)):
             vector[f] = f32(user[f]) * f32(1 / h.VECTOR_SCALE)

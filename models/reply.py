@@ -1,5 +1,6 @@
 """The picks as the items of a reply, with their reasons in words."""
 
+from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -77,11 +78,17 @@ _SET_VALUES, _SET_GIVEN, _SET_EXTRA, _SET_PRIVATE = (
 )
 
 
+@cache
+def _all_fields(model: type[BaseModel]) -> set[str]:
+    """Instances can share it, since setting a field adds nothing to it."""
+    return set(model.model_fields)
+
+
 def trusted(model: type[Reply], values: dict[str, Any]) -> Reply:
     """`model_construct` for a complete set of values, at a tenth of its cost."""
     instance = object.__new__(model)
     _SET_VALUES(instance, values)
-    _SET_GIVEN(instance, set(values))
+    _SET_GIVEN(instance, _all_fields(model))
     _SET_EXTRA(instance, None)
     _SET_PRIVATE(instance, None)
     return instance

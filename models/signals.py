@@ -94,10 +94,8 @@ def _fetch(scene: Scene, moment: _Moment, factors: Factors, places: Array) -> No
         prefetch(scene.counts.hours[place], 2 * moment.hour)
         prefetch(scene.counts.hours[place], 2 * ((moment.hour + 24) % HOURS))
         prefetch(scene.counts.parts[place], 4 * moment.part)
-        prefetch(factors.vectors[place], 0)
-        prefetch(factors.vectors[place], 64)
-        prefetch(factors.vectors[place], 124)
-        prefetch(factors.bias, 4 * place)
+        prefetch(scene.portrait.echo_of, 2 * place)
+        bpr.fetch(factors.vectors, factors.bias, place)
 
 
 @inline

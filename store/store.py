@@ -11,7 +11,7 @@ Every key starts with `{namespace}:`, so a namespace lives in one hash slot.
     previous           hash    the generation kept for rollback, likewise
     reports            list    the latest retrain reports
     scheduled          string  when the retrain schedule was last satisfied
-    lease, folding, turn, upload:<id>    short-lived; each expires by itself
+    asked, lease, folding, turn, upload:<id>    short-lived; each expires by itself
 """
 
 import secrets
@@ -32,6 +32,7 @@ from flaneur.store.head import FORMAT, Cursor, Head, Partition
 from flaneur.store.settings import Settings
 
 _KEPT_REPORTS = 50
+_ASKED_SECONDS = 10
 _PASSING_FAULTS = ("BUSY", "MISCONF", "NOREPLICAS", "MASTERDOWN")
 
 
@@ -148,6 +149,15 @@ class Store:
         """The latest retrain reports, newest first."""
         with self.connection() as client:
             return [orjson.loads(report) for report in client.lrange(self.key("reports"), 0, -1)]
+
+    def note_queries(self) -> None:
+        with self.connection() as client:
+            client.set(self.key("asked"), 1, ex=_ASKED_SECONDS)
+
+    def has_queries(self) -> bool:
+        """Whether any worker has answered a query lately."""
+        with self.connection() as client:
+            return bool(client.exists(self.key("asked")))
 
     def scheduled(self) -> float | None:
         """When the retrain schedule was last satisfied, in epoch seconds."""

@@ -16,10 +16,13 @@ from collections.abc import (
     Mapping,
     Sequence,
 )
+from contextlib import suppress
+from functools import cached_property
 from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
 import aiokafka
 import faust
+import uvloop
 from aiokafka.consumer.fetcher import FetchError
 from aiokafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 from aiokafka.errors import KafkaError
@@ -232,7 +235,13 @@ class _Thread(stock.AIOKafkaConsumerThread):
 class Consumer(stock.Consumer):
     """Turns each fetch into one event, and leaves positions and commits to the worker."""
 
+    app: App
     _thread: _Thread
+
+    @cached_property
+    def handled(self) -> asyncio.Event:
+        """The agent sets this after each fetch."""
+        return asyncio.Event()
 
     @property
     def joined(self) -> bool:
@@ -262,10 +271,17 @@ class Consumer(stock.Consumer):
             at = TP(*fetch.parts[0].partition)
             event = Message(*at, 0, 0.0, 0, None, None, fetch, None, tp=at)  # type: ignore[arg-type]
             event.generation_id = self.app.consumer_generation_id
+            self.handled.clear()
             yield at, event
+            # Short of a backlog, fetching ahead would only make records queue in small batches.
+            if 2 * sum(len(part.records) for part in fetch.parts) < self.app.most_records:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_POLL_SECONDS):
+                        await self.handled.wait()
 
     def _new_consumer_thread(self) -> _Thread:
-        return _Thread(self, loop=self.loop, beacon=self.beacon)
+        thread_loop = uvloop.new_event_loop()
+        return _Thread(self, loop=self.loop, thread_loop=thread_loop, beacon=self.beacon)
 
     def _on_thread(self, call: Coroutine[Any, Any, Result]) -> Awaitable[Result]:
         return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(call, self._thread.thread_loop))

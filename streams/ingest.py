@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -23,6 +24,8 @@ from flaneur.streams.worker import Worker
 
 log = logging.getLogger(__name__)
 
+_NICENESS = 10
+
 
 class Ingest(Worker):
     """Redis owns the offsets. Kafka's committed ones are a copy, for lag tools."""
@@ -30,6 +33,8 @@ class Ingest(Worker):
     role = "ingest"
     first_port = 6166
     most_records = 8000
+    most_beside_queries = 1000
+    """A query waits for Redis to take a commit, and then for its worker to apply it."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings, http.monitoring(settings, self))
@@ -43,6 +48,8 @@ class Ingest(Worker):
 
     def prepare(self, replica: Replica) -> None:
         replica.engine.prepare_to_learn()
+        # Queries on this machine come first. On Linux this lowers the engine's thread alone.
+        os.nice(max(_NICENESS - os.nice(0), 0))
 
     async def handle(self, fetch: Fetch) -> None:
         """The commit order. A crash at any step repeats the batch, and step 3 makes that safe.
@@ -99,6 +106,8 @@ class Ingest(Worker):
         self.replica.note_places()
 
     async def review(self) -> None:
+        asked = await asyncio.to_thread(self.store.has_queries)
+        self.consumer.app.most_records = self.most_beside_queries if asked else self.most_records
         await self.on_engine(self._folder.tend)
         positions = await self.consumer.positions()
         extents = await self._repair(positions)

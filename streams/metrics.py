@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from functools import partial
+from functools import cache, partial
 
 from prometheus_client import (
     CollectorRegistry,
@@ -36,7 +36,8 @@ class Metrics:
         self.rejects = counter("rejects", "Records sent to rejects.", ["topic", "code"])
         self.conflicts = counter("conflicts", "Commits planned again after another worker's.")
         self.reloads = counter("reloads", "Reloads of the engine.", ["cause"])
-        self._queries = counter("queries", "Replies, by ok or error code.", ["outcome"])
+        queries = counter("queries", "Replies, by ok or error code.", ["outcome"])
+        self._queries = cache(queries.labels)
         self._latency = seconds("query_seconds", "From a query's receipt to its reply.")
         self.freshness = seconds(
             "freshness_seconds", "From Kafka's receipt of a batch's oldest record to its commit."
@@ -51,7 +52,7 @@ class Metrics:
         self._limit = gauge("redis_limit_bytes", "Redis's maxmemory. 0 is no limit.")
 
     def count_reply(self, reply: Recommendation | Failure, received: float) -> None:
-        self._queries.labels(reply.error.code if isinstance(reply, Failure) else "ok").inc()
+        self._queries(reply.error.code if isinstance(reply, Failure) else "ok").inc()
         self._latency.observe(time.time() - received)
 
     def show_lag(self, lag: Mapping[Partition, int]) -> None:

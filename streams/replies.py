@@ -64,13 +64,14 @@ class Replies:
             elif error.code() == KafkaError._UNKNOWN_PARTITION and to != _BY_KEY:
                 problem = f"reply_partition: {self._topic} has no partition {to}"
                 self._reply(received, _BY_KEY, done, failure(request_id, "invalid_query", problem))
-            elif error.code() == KafkaError.MSG_SIZE_TOO_LARGE and reply.status == "ok":
+            elif error.code() == KafkaError.MSG_SIZE_TOO_LARGE and has_items:
                 problem = "k: the reply is larger than Kafka accepts"
                 self._reply(received, to, done, failure(request_id, "invalid_query", problem))
             else:
                 raise DeploymentError(f"Kafka refused a record for {self._topic}: {error.str()}")
 
-        request_id = reply.request_id or ""
+        # `report` must not keep the reply alive: a batch of them would not fit the CPU's cache.
+        request_id, has_items = reply.request_id or "", reply.status == "ok"
         value = reply.__pydantic_serializer__.to_json(reply)
         self._outbox.send(self._topic, request_id.encode(), value, report, to)
         self._metrics.count_reply(reply, received)

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -30,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 class Serve(Worker):
-    """It only reads Redis, so it goes on answering while Redis is full or ingest is behind."""
+    """An answer only reads Redis, so it still comes while Redis is full or ingest is behind."""
 
     role = "serve"
     first_port = 6066
@@ -43,7 +44,7 @@ class Serve(Worker):
         self._replies = Replies(self.outbox, self.topics.recommendations, self.figures)
         self._status = StatusReader(settings)
         self._topic_ids: dict[Partition, str] = {}
-        self._releasing = self._reloading = False
+        self._releasing = self._reloading = self._asked = False
         # A reload in the background would otherwise keep the GIL from queries for 5 ms at a time.
         sys.setswitchinterval(0.0005)
 
@@ -64,6 +65,7 @@ class Serve(Worker):
         return reply
 
     async def _serve(self, asks: Callable[[], list[Ask]]) -> None:
+        self._asked = True
         await self._then_send(lambda: self._desk.serve(self.replica, asks()))
         if self._desk.held and not self._releasing:
             self._releasing = True
@@ -111,6 +113,10 @@ class Serve(Worker):
         log.info("serving a new model", extra={"version": replica.engine.generation.version})
 
     async def review(self) -> None:
+        if self._asked:
+            self._asked = False
+            with suppress(UnavailableError):
+                await asyncio.to_thread(self.store.note_queries)
         extents = await self.extents()
         self.judge(await self.consumer.positions(), extents)
         before, self._topic_ids = self._topic_ids, {at: e.topic_id for at, e in extents.items()}

@@ -204,6 +204,7 @@ class Worker(ABC):
                 async with self._handling:
                     if self.consumer.is_current(fetch) and not self._stop.is_set():
                         await self.handle(fetch)
+                self.consumer.handled.set()
         except Exception as error:
             # Faust would restart the agent and go on to the next fetch.
             self._fail(error)

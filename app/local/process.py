@@ -33,12 +33,15 @@ def exit_on_signals(status: int) -> None:
 
 
 class Process:
-    """A program in a session of its own, so on Ctrl-C the parent chooses what stops first."""
+    """A program in a process group of its own, so on Ctrl-C the parent chooses what stops first.
+
+    It stays in the parent's session, because Linux ignores niceness between sessions.
+    """
 
     def __init__(self, command: Sequence[str | Path], **options: Any) -> None:
         """Start `command`. The options are those of `subprocess.Popen`."""
         options.setdefault("stdin", subprocess.DEVNULL)
-        self._child = subprocess.Popen(command, start_new_session=True, **options)
+        self._child = subprocess.Popen(command, process_group=0, **options)
         self.pid = self._child.pid
         self._guard = subprocess.Popen(
             ["/bin/sh", "-c", _GUARD, "guard", str(self.pid), str(GRACE_SECONDS)],

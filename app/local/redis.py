@@ -23,6 +23,8 @@ class LocalRedis(Server):
             "bind": HOST,
             "port": self.port,
             "appendonly": "yes",
+            # At the default of 64 MB, a busy stream would set off a rewrite every few seconds.
+            "auto-aof-rewrite-min-size": "512mb",
             "save": '""',
             "maxmemory-policy": "noeviction",
             **self.config,
