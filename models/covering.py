@@ -1,6 +1,5 @@
 """What each candidate would add to coverage, and the places that coverage wants but lacks."""
 
-
 from flaneur.models.counts import cover_of
 from flaneur.models.coverage import category_weight
 from flaneur.models.jit import part

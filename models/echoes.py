@@ -5,8 +5,8 @@ import numpy as np
 from flaneur.models import history as h
 from flaneur.models.jit import Array, inline, part
 from flaneur.models.lanes import prefetch
-from flaneur.models.numerics import f32, i64, u64
-from flaneur.models.portrait import fade
+from flaneur.models.numerics import f32, i32, i64, u32, u64
+from flaneur.models.portrait import fade, same_hour
 from flaneur.models.slate import ECHO_WIDTH, PEER_SLOTS, Ask, Portrait
 from flaneur.models.state import CALLERS, COMPANIONS, DAY, HOUR, LINKS, STOPS, Traces
 from flaneur.models.traces import tag_of, trail_of
@@ -23,6 +23,8 @@ def listen(ask: Ask, record: Array, places: Array, traces: Traces, portrait: Por
     sizes = portrait.sizes[0]
     for row in range(1, sizes.echoes):
         portrait.echo_of[portrait.echoed[row]] = 0
+    for slot in portrait.peers[: sizes.peers]:
+        portrait.peer_tags[slot] = 0
     sizes.echoes = 1
     tag = tag_of(u64(h.unsigned(record[h.PERSON])))
     then = min(ask.time, traces.city_clock[ask.city] + HOUR)
@@ -40,13 +42,12 @@ def listen(ask: Ask, record: Array, places: Array, traces: Traces, portrait: Por
             if other:
                 _follow(traces, other, weight, i64(COMPANY), ask.time, then, portrait)
 
-    peers = _find_peers(places, traces, tag, portrait)
+    peers = sizes.peers = _find_peers(places, traces, tag, portrait)
     floor = _weakest_kept(portrait, peers)
     for slot in portrait.peers[:peers]:
         other, weight = portrait.peer_tags[slot], portrait.peer_weights[slot]
         if weight > floor:
             _follow(traces, other, weight, i64(PEERS), ask.time, then, portrait)
-        portrait.peer_tags[slot] = 0
 
     for spot in range(min(sizes.spots, RELATED_SPOTS)):
         place = portrait.spots[spot].place
@@ -58,6 +59,27 @@ def listen(ask: Ask, record: Array, places: Array, traces: Traces, portrait: Por
                 if not link:
                     break
                 portrait.echoes[_row(portrait, link - 1), column] += weight
+
+
+@inline
+def of_callers(callers: Array, portrait: Portrait, now: int, then: int) -> tuple[float, ...]:
+    """Means over a place's latest visitors: kinship, nearness to this hour, and √(seconds since).
+
+    It misses a peer who was displaced from their slot of the table: one in sixteen at worst.
+    """
+    count = kin = hourly = age = f32(0)
+    clock_ahead = f32((now - then) % DAY)
+    for i in range(CALLERS):
+        tag, ago = callers[0, i], f32(i32(u32(then) - callers[1, i]))
+        slot, real = u32(tag >> u32(1)) & u32(PEER_SLOTS - 1), f32(tag != 0)
+        weight = portrait.peer_weights[slot] * f32(portrait.peer_tags[slot] == tag)
+        count += real
+        kin += real * weight * weight
+        hourly += real * (same_hour(ago + clock_ahead) + f32(1 / 37))
+        age += real * np.sqrt(abs(ago))
+    kin *= f32(10) / f32(portrait.sizes[0].spots + 5)
+    each = f32(1) / (count + f32(1))
+    return (kin + f32(0.05)) * each, (hourly + f32(0.3)) * each, age / max(count, f32(1)) + f32(300)
 
 
 @inline

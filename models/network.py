@@ -19,7 +19,7 @@ from flaneur.models.signal_names import CONTEXT_WIDTH, DISCOVERY_COUNT, SIGNAL_C
 from flaneur.models.simd import larger
 
 GATES = 24
-UNITS = 32
+UNITS = 16
 """A multiple of four, which is how many the kernel works on at once."""
 TASKS = {"discovery": DISCOVERY_COUNT, "returning": SIGNAL_COUNT}
 """Each network's name, and how many of the signals it reads."""

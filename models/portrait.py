@@ -1,6 +1,5 @@
 """What a user's record says about them at the moment of a query."""
 
-
 import numpy as np
 
 from flaneur.models import history as h
@@ -8,11 +7,24 @@ from flaneur.models.counts import busy_slot, hour_of
 from flaneur.models.geo import NOWHERE, east_km, east_scale, north_km
 from flaneur.models.history import Desk
 from flaneur.models.jit import Array, inline, part
-from flaneur.models.numerics import f32, u64
+from flaneur.models.numerics import exp, f32, i64, u64
 from flaneur.models.slate import GENRE_SIGNALS, GUESSED, SPOTS, Ask, Portrait
-from flaneur.models.state import DAY, GENRES, HOUR, HOURS, Counts, Traces
+from flaneur.models.state import (
+    CALLS,
+    DAY,
+    FINDS,
+    GENRES,
+    HOUR,
+    HOURS,
+    REACH,
+    TRIES,
+    Counts,
+    Traces,
+)
+from flaneur.models.traces import solar_hour
 
-TIMELY, SHARE, FOLLOWS, TRIED, LATELY, HOURLY, JUST_HAD = range(GENRE_SIGNALS)
+TIMELY, SHARE, FOLLOWS, TRIED, LATELY, HOURLY, JUST_HAD = range(7)
+TRY_HOUR, TRY_MOVE, PULL, LOYALTY, DRAW = range(7, GENRE_SIGNALS)
 """The rows of `Portrait.genres`, in the order of their signals."""
 WINDOW = 100
 """How many of the latest visits are read."""
@@ -32,7 +44,7 @@ def fade(seconds: float, scale: float) -> float:
 
 
 @inline
-def _same_hour(seconds: int) -> float:
+def same_hour(seconds: int) -> float:
     """How alike two times of day are, given the time between them."""
     days = f32(seconds) * f32(1 / DAY)
     hours = f32(24) * (days - np.floor(days + f32(0.5)))
@@ -48,7 +60,7 @@ def is_weekend(local: int) -> bool:
 def draw_habits(ask: Ask, record: Array, places: Array, desk: Desk, portrait: Portrait) -> None:
     """Fill in the user's latest places and their tastes, from the tally and the recent visits."""
     sizes, spots, genres = portrait.sizes[0], portrait.spots, portrait.genres
-    for kind in range(TRIED, GENRE_SIGNALS):
+    for kind in range(TRIED, JUST_HAD + 1):
         for genre in range(GENRES):
             genres[kind, genre] = 0
     scale, count, sizes.last = east_scale(ask.lat), 0, -1
@@ -61,7 +73,7 @@ def draw_habits(ask: Ask, record: Array, places: Array, desk: Desk, portrait: Po
     for back in range(visits):
         at = len(record) - (back + 1) * h.VISIT_WORDS
         place, ago = record[at + h.PLACE], ask.time - h.unsigned(record[at + h.TIME])
-        row, hourly = places[place], _same_hour(ago)
+        row, hourly = places[place], same_hour(ago)
         hourly *= f32(1) if is_weekend(ask.local - ago) == weekend else f32(0.4)
         genres[LATELY, row.genre] += recency
         genres[HOURLY, row.genre] += hourly
@@ -119,7 +131,7 @@ def draw_genres(
     # Where no place has a category, taste must not turn into a count of the user's visits.
     named = f32(counts.first_shelf[ask.city] > 0)
     origin, known = (places[sizes.last].genre, named) if sizes.last >= 0 else (0, f32(0))
-    moves, all_moves = traces.moves[origin], known * f32(traces.moves_from[origin])
+    moves, all_moves = traces.moves[0, origin], known * f32(traces.moves_from[0, origin])
     tried, per_hour = named * f32(min(sizes.distinct, _TRIED_WINDOW)), f32(checkins / in_hour)
     for genre in range(GENRES):
         share = f32(always[genre]) / f32(checkins) + f32(0.0005)
@@ -135,6 +147,36 @@ def draw_genres(
     for kind, floor in ((LATELY, 0.3), (HOURLY, 0.3), (JUST_HAD, 0.1)):
         for genre in range(GENRES):
             genres[kind, genre] = named * genres[kind, genre] + f32(floor)
+    _draw_tries(traces, solar_hour(ask.time, ask.lon), i64(origin), known, genres)
+
+
+@part
+def _draw_tries(traces: Traces, hour: int, origin: int, known: float, genres: Array) -> None:
+    """How each category fares among first visits, against all categories."""
+    tries, moves = traces.tries, traces.moves[1, origin]
+    before, now, after = tries[(hour + 23) % 24], tries[hour], tries[(hour + 1) % 24]
+    timely = tried = found = calls = reach = 1.0
+    for genre in range(GENRES):
+        timely += before[genre] + now[genre] + after[genre]
+        tried, found = tried + tries[TRIES, genre], found + tries[FINDS, genre]
+        calls, reach = calls + tries[CALLS, genre], reach + tries[REACH, genre]
+    all_moves = known * f32(traces.moves_from[1, origin])
+    pull, loyalty, draw = f32((tried - found + 1) / found), f32(calls / tried), f32(reach / tried)
+    for genre in range(GENRES):
+        own, lately = f32(tries[TRIES, genre]), f32(before[genre] + now[genre] + after[genre])
+        genres[TRY_HOUR, genre] = _ratio(lately * f32(tried / timely), own, 30)
+    for genre in range(GENRES):
+        share = f32(tries[TRIES, genre]) / f32(tried) + f32(0.0005)
+        genres[TRY_MOVE, genre] = _ratio(known * f32(moves[genre]) / share, all_moves, 50)
+    for genre in range(GENRES):
+        own, places = f32(tries[TRIES, genre]), f32(tries[FINDS, genre])
+        genres[PULL, genre] = _ratio((own - places) / pull, places, 5)
+    for genre in range(GENRES):
+        own = f32(tries[TRIES, genre])
+        genres[LOYALTY, genre] = _ratio(f32(tries[CALLS, genre]) / loyalty, own, 5)
+    for genre in range(GENRES):
+        own = f32(tries[TRIES, genre])
+        genres[DRAW, genre] = exp((f32(tries[REACH, genre]) - own * draw) / (own + f32(5)))
 
 
 @inline

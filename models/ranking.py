@@ -1,6 +1,5 @@
 """One query, from a user's record to the picks: portray, retrieve, score, select, explain."""
 
-
 from flaneur.models import bpr, reasons, selection
 from flaneur.models import history as h
 from flaneur.models.context import draw_context

@@ -27,10 +27,10 @@ _FAMILIES = {
     NEARBY: (Signal.NEAR, Signal.AREA),
     USUAL_AREA: (*range(Signal.SECOND_LAST, Signal.LATELY + 1), Signal.MGM, Signal.FINE_MGM),
     POPULAR: (Signal.VISITORS, Signal.LOYALTY, Signal.HABIT, Signal.BPR),
-    TRENDING: (Signal.BURST, Signal.TODAY, Signal.TREND, Signal.IDLE),
-    BUSY: (Signal.HOUR, Signal.PART, Signal.GENRE_HOUR),
+    TRENDING: (Signal.BURST, Signal.TODAY, Signal.TREND, Signal.IDLE, Signal.CALLED_AGO),
+    BUSY: (Signal.HOUR, Signal.PART, Signal.GENRE_HOUR, Signal.TRY_HOUR, Signal.CALLED_NOW),
     TASTE: (Signal.TASTE, Signal.RECENT_TASTE, Signal.HOURLY_TASTE),
-    PEERS: (Signal.PEERS, Signal.PEERS_NOW),
+    PEERS: (Signal.PEERS, Signal.PEERS_NOW, Signal.KIN),
     NEXT: (Signal.ONWARD, Signal.INWARD, Signal.RELATED),
     REGULAR: range(Signal.VISITS, Signal.KNOWN + 1),
 }

@@ -33,6 +33,7 @@ def save_world(world: World) -> Saved:
         "callers": traces.callers[:size],
         "links": traces.links[:size],
         "moves": np.stack((moves, traces.moves.flat[moves])),
+        "tries": traces.tries,
         "cities": [places.cities.ids[city] for city in cities],
         "latest": traces.latest[cities],
         "city_clock": traces.city_clock[cities],
@@ -64,7 +65,7 @@ def load_world(world: World, saved: Saved) -> None:
     world.make_room()
     traces = world.traces
     traces.moves.flat[saved["moves"][0]] = saved["moves"][1]
-    traces.moves_from[:] = traces.moves.sum(axis=1)
+    traces.moves_from[:], traces.tries[:] = traces.moves.sum(axis=2), saved["tries"]
     traces.latest[cities], traces.city_clock[cities] = saved["latest"], saved["city_clock"]
     for name in ("tags", "stops", "companions"):
         getattr(traces, name)[saved["trails"]] = saved[name]

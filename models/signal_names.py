@@ -41,6 +41,11 @@ class Signal(_FromZero):
     RECENT_TASTE = auto()
     HOURLY_TASTE = auto()
     JUST_HAD = auto()
+    TRY_HOUR = auto()  # the category among first visits: at this hour, and after the last place's
+    TRY_MOVE = auto()
+    GENRE_PULL = auto()  # its visitors per place, check-ins per visitor, and how far they come
+    GENRE_LOYALTY = auto()
+    GENRE_DRAW = auto()
     PEERS = auto()  # visits by people who go where the user goes
     PEERS_NOW = auto()
     COMPANY = auto()  # and by people the user has been out with
@@ -48,6 +53,9 @@ class Signal(_FromZero):
     ONWARD = auto()  # moves from the last place, to it, and about the user's other places
     INWARD = auto()
     RELATED = auto()
+    KIN = auto()  # its latest visitors: how like the user, how near this hour, and how long ago
+    CALLED_NOW = auto()
+    CALLED_AGO = auto()
     DRAW = auto()  # how far people come for it
     WAIT = auto()  # and how long after their previous check-in
     BPR = auto()

@@ -73,10 +73,15 @@ def measure(scene: Scene, traces: Traces, factors: Factors, desk: Desk, start: i
         store(masses, i, spread(0))
     for index in tiles:
         tile, first = slate.signals[index], index * LANES
-        _fetch(scene, moment, factors, slate.place[first : first + LANES])
+        _fetch(scene, moment, traces, factors, slate.place[first : first + LANES])
         _distances(scene, first, tile)
         _of_people(scene, factors, desk, first, tile)
         _of_places(scene, moment, first, tile)
+        for lane in range(LANES):
+            callers = traces.callers[slate.place[first + lane]]
+            kin, hourly, age = echoes.of_callers(callers, scene.portrait, ask.time, then)
+            tile[at(Signal.KIN, lane)], tile[at(Signal.CALLED_NOW, lane)] = kin, hourly
+            tile[at(Signal.CALLED_AGO, lane)] = age
         _add_masses(tile, sizes.candidates - first, masses, slate.spare[1])
         for i in range(LOG_COUNT * LANES):
             tile[i] = log(tile[i])
@@ -88,12 +93,15 @@ def measure(scene: Scene, traces: Traces, factors: Factors, desk: Desk, start: i
 
 
 @inline
-def _fetch(scene: Scene, moment: _Moment, factors: Factors, places: Array) -> None:
+def _fetch(scene: Scene, moment: _Moment, traces: Traces, factors: Factors, places: Array) -> None:
     """Start on the tile's scattered reads, so that they arrive while distances are worked out."""
     for place in places:
         prefetch(scene.counts.hours[place], 2 * moment.hour)
         prefetch(scene.counts.hours[place], 2 * ((moment.hour + 24) % HOURS))
         prefetch(scene.counts.parts[place], 4 * moment.part)
+        prefetch(traces.callers[place], 0)
+        prefetch(traces.callers[place], 64)
+        prefetch(traces.callers[place], 124)
         prefetch(scene.portrait.echo_of, 2 * place)
         bpr.fetch(factors.vectors, factors.bias, place)
 

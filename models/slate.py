@@ -55,10 +55,10 @@ SPOTS = 32
 """How many of a user's latest distinct places describe where they go."""
 HAUNTS = 16
 BUCKETS = 1024
-PEER_SLOTS = 2048
+PEER_SLOTS = 4096
 MOST_ECHOES = 8192
 ECHO_WIDTH = 8
-GENRE_SIGNALS = 7
+GENRE_SIGNALS = 12
 
 
 class Portrait(NamedTuple):
@@ -84,7 +84,7 @@ SIZES = np.dtype(
     [
         (name, "<i8")
         for name in (
-            *("distinct", "spots", "centres", "fine_centres", "last", "echoes"),
+            *("distinct", "spots", "centres", "fine_centres", "last", "echoes", "peers"),
             *("candidates", "slot", "mark", "hour", "checkins", "in_hour"),
         )
     ]

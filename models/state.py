@@ -62,6 +62,8 @@ LATEST = 64
 TRAIL_WAYS = 4
 TRAIL_ROWS = 2**17
 """Trails are kept for about this many of the most recently active users."""
+TRIES, FINDS, CALLS, REACH = range(24, 28)
+"""A category's first visits, places and check-ins, and the sum of its places' `draw`."""
 
 
 class Counts(NamedTuple):
@@ -86,8 +88,9 @@ class Traces(NamedTuple):
 
     callers: Array  # [place, (tag, time), CALLERS]
     links: Array  # [place, (went to, came from), LINKS]: place + 1
-    moves: Array  # [genre, next genre], with each row's total in `moves_from`
+    moves: Array  # [(all, to a new place), genre, next genre], with totals in `moves_from`
     moves_from: Array
+    tries: Array  # [row, genre]: first visits by solar hour, then the totals that `TRIES` names
     latest: Array  # [city, LATEST]: place + 1 of first visits
     city_clock: Array  # [city]: the time of its newest check-in
     tags: Array  # [trail]
@@ -123,8 +126,9 @@ def no_traces() -> Traces:
     return Traces(
         callers=np.zeros((1, 2, CALLERS), np.uint32),
         links=np.zeros((1, 2, LINKS), np.uint32),
-        moves=np.zeros((GENRES, GENRES), np.uint32),
-        moves_from=np.zeros(GENRES, np.uint32),
+        moves=np.zeros((2, GENRES, GENRES), np.uint32),
+        moves_from=np.zeros((2, GENRES), np.uint32),
+        tries=np.zeros((REACH + 1, GENRES)),
         latest=np.zeros((1, LATEST), np.uint32),
         city_clock=np.zeros(1, np.uint32),
         tags=np.zeros(TRAIL_ROWS, np.uint32),

@@ -2,15 +2,27 @@
 
 import numpy as np
 
-from flaneur.models.geo import NOWHERE, east_scale, squared_km
+from flaneur.models.geo import E7, NOWHERE, east_scale, squared_km
 from flaneur.models.jit import Array, inline, lean, part
 from flaneur.models.numerics import below, exp, f32, i64, log, mix, u32, u64
-from flaneur.models.state import DAY, HOUR, TRAIL_ROWS, TRAIL_WAYS, Traces
+from flaneur.models.state import (
+    CALLS,
+    DAY,
+    FINDS,
+    HOUR,
+    REACH,
+    TRAIL_ROWS,
+    TRAIL_WAYS,
+    TRIES,
+    Traces,
+)
 
 BURST, TODAY, TREND, HABIT = HOUR, 16 * HOUR, 7 * DAY, 60 * DAY
 """The time constants over which first visits fade."""
 OUTING = 12 * HOUR
 """Check-ins closer than this are a move from one place to the next."""
+ON_THE_WAY = 3 * HOUR
+"""Moves to a new place within this time are counted apart too."""
 TOGETHER = 15 * 60
 """Two people who check in at one place closer than this have met."""
 ONWARD, INWARD = 0, 1
@@ -19,6 +31,12 @@ ONWARD, INWARD = 0, 1
 @inline
 def tag_of(person: int) -> int:
     return u32(person | u64(1))
+
+
+@inline
+def solar_hour(time: int, lon: int) -> int:
+    """The hour of the day by the sun, which needs no time zone."""
+    return (time + i64(lon) * 240 // E7) // HOUR % 24
 
 
 @inline
@@ -123,7 +141,12 @@ def trace_visits(
     """Learn from check-ins, one by one. `previous` holds each user's place and time before."""
     for i in range(len(visits)):
         place, time, tag = visits[i].place, i64(visits[i].time), tag_of(visits[i].person)
-        row = places[place]
+        row, tries = places[place], traces.tries[:, places[place].genre]
+        tries[CALLS] += 1
+        if first[i]:
+            tries[solar_hour(time, row.lon)] += 1
+            tries[TRIES] += 1
+            tries[FINDS] += row.seen == 0
         _beat(places, place, time, f32(first[i]))
         traces.city_clock[row.city] = max(traces.city_clock[row.city], time)
         if first[i]:
@@ -146,14 +169,17 @@ def trace_visits(
         origin = places[last]
         if first[i] and row.lat != NOWHERE and origin.lat != NOWHERE:
             hop = squared_km(row.lat, row.lon, origin.lat, origin.lon, east_scale(origin.lat))
-            row.draw += log(min(hop, f32(2500)) + f32(0.01))
+            reach = log(min(hop, f32(2500)) + f32(0.01))
+            row.draw += reach
+            tries[REACH] += reach
             row.wait += log(f32(min(time - previous[i, 1], 7 * DAY) + 60) / f32(4 * HOUR))
         if time - previous[i, 1] < OUTING:
             oldest = traces.links.shape[2] - 1
             _push(traces.links[last, ONWARD], place + 1, oldest)
             _push(traces.links[place, INWARD], last + 1, oldest)
-            traces.moves[origin.genre, row.genre] += 1
-            traces.moves_from[origin.genre] += 1
+            for kind in range(1 + (first[i] and time - previous[i, 1] < ON_THE_WAY)):
+                traces.moves[kind, origin.genre, row.genre] += 1
+                traces.moves_from[kind, origin.genre] += 1
 
 
 @part
