@@ -43,6 +43,8 @@ def _explain(error: Exception) -> str | None:
         message = f"{error.filename}: {error.strerror}"
     elif isinstance(error, OSError) and error.errno == errno.EPIPE:
         return None  # click ends quietly when the reader of a pipe has gone.
+    elif isinstance(error, UnicodeEncodeError) and error.reason == "surrogates not allowed":
+        message = "an argument is not UTF-8 text"
     elif origin == "flaneur" or isinstance(error, OSError):
         message = str(error) or type(error).__name__
     else:

@@ -48,7 +48,10 @@ class Store:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self._redis = _connect(settings)
+        try:
+            self._redis = _connect(settings)
+        except (TypeError, ValueError) as error:
+            raise DeploymentError(f"Redis's URL has a bad option: {error}") from None
         self._scripts = {
             name: self._redis.register_script(source) for name, source in _sources().items()
         }
@@ -185,7 +188,7 @@ def _connect(settings: Settings) -> redis.Redis:
         "ssl_certfile": settings.redis_cert_file,
         "ssl_keyfile": settings.redis_key_file,
     }
-    return redis.Redis.from_url(
+    client = redis.Redis.from_url(
         settings.redis,
         protocol=2,
         command_packer=_Packer(),
@@ -195,6 +198,9 @@ def _connect(settings: Settings) -> redis.Redis:
         retry=Retry(NoBackoff(), 1, (redis.ConnectionError,)),
         **{name: str(value) for name, value in secure.items() if value},
     )
+    # An unknown option would otherwise show only at the first command.
+    client.connection_pool.connection_class(**client.connection_pool.connection_kwargs)
+    return client
 
 
 def _sources() -> dict[str, str]:

@@ -114,7 +114,9 @@ def _run_replay(
     from flaneur.batch.replay import evaluate_replay
     from flaneur.commands.progress import step
 
-    chosen = {name: given.pop(name) for name in ("factors", "seed") if name in given}
+    chosen: dict[str, Any] = {
+        name: given.pop(name) for name in ("factors", "seed") if name in given
+    }
     if given.pop("nightly", False):
         given["retrains"] = None
     with step("Evaluating") as progress:

@@ -60,6 +60,7 @@ def _run_once(settings: Settings, dry_run: bool, as_json: bool) -> None:
     exit_on_signals(128 + signal.SIGTERM)  # Unwinding frees the lease at once.
     with Store(settings) as store:
         store.check()
+        store.require()
         # Queries on this machine come first. Set before numpy starts threads, which inherit it.
         os.nice(_NICENESS)
         with step("Retraining") as report:

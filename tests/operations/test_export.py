@@ -94,6 +94,8 @@ def test_an_export_overwrites_nothing_and_a_misspelt_namespace_is_no_backup(sour
     (tmp_path / "precious").touch()
     assert "not empty" in source.flaneur.run("export", tmp_path, check=False).stderr
     refusal = 1, "Error: Redis holds no namespace called misspelt\n"
-    for command in (["inspect", "user", "u"], ["export", tmp_path / "new"]):
+    for command in (["inspect", "user", "u"], ["export", tmp_path / "new"], ["retrain"]):
         done = source.flaneur.run(*command, check=False, namespace="misspelt")
         assert (done.returncode, done.stderr) == refusal
+    garbled = source.flaneur.run("inspect", "user", "\udcff", check=False)
+    assert garbled.stderr == "Error: an argument is not UTF-8 text\n"

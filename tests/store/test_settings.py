@@ -4,7 +4,9 @@ import sys
 import pytest
 from pydantic import ValidationError
 
+from flaneur.store.errors import DeploymentError
 from flaneur.store.settings import Settings
+from flaneur.store.store import Store
 
 
 def test_secrets_are_never_shown():
@@ -53,3 +55,9 @@ def test_status_loads_neither_the_engine_nor_faust():
         "import flaneur.streams.status; assert not {'numba', 'faust'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+@pytest.mark.parametrize("option", ["colour", "socket_timeout"])
+def test_a_bad_option_in_the_redis_url_is_named(option):
+    with pytest.raises(DeploymentError, match=option):
+        Store(Settings(redis=f"redis://127.0.0.1:1/?{option}=red"))

@@ -77,3 +77,24 @@ def test_unkeyed_records_count_once_when_one_of_two_workers_is_killed(flaneur, s
 def _shares(worker):
     """Whether the worker's latest assignment is half of the check-ins."""
     return worker.output.rpartition("joined the group")[2].count(".checkins:") == 2
+
+
+def test_a_backlog_is_committed_in_smaller_batches_once_queries_are_coming(flaneur, settings):
+    ensure_topics(settings)
+    with Store(settings) as store, Reader(settings, "recommendations") as replies:
+        joined(flaneur.start("serve"))
+        assert not store.has_queries()
+        send(settings, "checkins", [checkin(at=n) for n in range(20_000)], partition=0)
+
+        def is_noticed():
+            send(settings, "queries", [{"request_id": "q"}])
+            return replies.find(request_id="q") and store.has_queries()
+
+        eventually(is_noticed)
+        with store.connection() as redis:
+            flaneur.started[0].stop()
+            redis.persist(store.key("asked"))  # however long the next worker takes to start
+        worker = joined(flaneur.start("ingest"))
+        settled(settings)
+    # At full size, three would do.
+    eventually(lambda: metric(worker, "flaneur_freshness_seconds_count") >= 8)
