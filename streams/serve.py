@@ -44,6 +44,7 @@ class Serve(Worker):
         self._replies = Replies(self.outbox, self.topics.recommendations, self.figures)
         self._status = StatusReader(settings)
         self._topic_ids: dict[Partition, str] = {}
+        self._posted: list[Ask] = []
         self._releasing = self._reloading = self._asked = False
         # A reload in the background would otherwise keep the GIL from queries for 5 ms at a time.
         sys.setswitchinterval(0.0005)
@@ -59,10 +60,18 @@ class Serve(Worker):
         answered: Future[Reply] = Future()
         answered.set_running_or_notify_cancel()
         ask = Ask(query, time.time(), answered.set_result)
-        await self._serve(lambda: [ask])
-        reply = answered.result() if answered.done() else await asyncio.wrap_future(answered)
+        self._posted.append(ask)
+        if len(self._posted) == 1:
+            self.spawn(self._serve_posted())
+        reply = await asyncio.wrap_future(answered)
         self.figures.count_reply(reply, ask.received)
         return reply
+
+    async def _serve_posted(self) -> None:
+        """Queries that arrive over HTTP during one batch make up the next."""
+        while batch := self._posted[: self.most_records]:
+            await self._serve(batch.copy)
+            del self._posted[: len(batch)]
 
     async def _serve(self, asks: Callable[[], list[Ask]]) -> None:
         self._asked = True
