@@ -22,7 +22,6 @@ from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
 import aiokafka
 import faust
-import uvloop
 from aiokafka.consumer.fetcher import FetchError
 from aiokafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 from aiokafka.errors import KafkaError
@@ -180,8 +179,9 @@ class _Thread(stock.AIOKafkaConsumerThread):
         fetcher = consumer._fetcher
         # Faust never collects these, and would stay up with no partitions.
         consumer._coordinator.check_errors()
-        if fetcher.error_future.done():
-            fetcher.error_future.result()
+        for task in (fetcher.error_future, consumer._client._sync_task):
+            if task and task.done():
+                task.result()
         with consumer._subscription.fetch_context():
             if not (fetcher._records and self.assigned):
                 waiter = fetcher._create_fetch_waiter()
@@ -280,8 +280,9 @@ class Consumer(stock.Consumer):
                         await self.handled.wait()
 
     def _new_consumer_thread(self) -> _Thread:
-        thread_loop = uvloop.new_event_loop()
-        return _Thread(self, loop=self.loop, thread_loop=thread_loop, beacon=self.beacon)
+        # Its loop must be asyncio's own. On uvloop, a write to a connection that the broker has
+        # just reset raises RuntimeError, which aiokafka does not expect.
+        return _Thread(self, loop=self.loop, beacon=self.beacon)
 
     def _on_thread(self, call: Coroutine[Any, Any, Result]) -> Awaitable[Result]:
         return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(call, self._thread.thread_loop))

@@ -1,34 +1,43 @@
 import random
 import time
 
-import numpy as np
 import psutil
 
+from flaneur.store.head import sequence
 from flaneur.store.store import Store
+from tests.support.commands import eventually
 from tests.support.topics import send
 from tests.support.workers import joined, settled
 from tests.support.writing import checkin
 
-ROUNDS, EACH = 24, 8000
+ROUNDS, EACH, JOURNAL_MB = 8, 8000, 0.25
 
 
 def test_memory_levels_off_with_a_fixed_population_and_retention(flaneur, settings, own_redis):
-    brief = {"redis": own_redis.url, "retention_days": 3 / 86_400, "journal_mb": 0.5}
+    brief = {"redis": own_redis.url, "retention_days": 3 / 86_400, "journal_mb": JOURNAL_MB}
     settings, draw = settings.model_copy(update=brief), random.Random(5).randrange
     workers = [flaneur.start(role, **brief) for role in ("ingest", "serve")]
     processes = [psutil.Process(joined(worker).pid) for worker in workers]
-    store, samples = Store(settings), []
-    for _ in range(ROUNDS):
-        now = int(time.time())
-        send(settings, "checkins", [checkin(draw(1000), draw(1000), now) for _ in range(EACH)])
-        stored = settled(settings)["checkins"]
-        samples.append((stored, store.memory().used, *(p.memory_info().rss for p in processes)))
-        time.sleep(max(now + 1 - time.time(), 0))
+    store = Store(settings)
 
-    # The first third is for filling up. A leak would make the last third's peak 1.5 × the middle's.
-    middle, last = np.array(samples).reshape(3, ROUNDS // 3, -1).max(axis=1)[1:]
-    stored, redis, *resident = zip(middle, last, strict=True)
-    assert 0 < stored[1] < 8 * EACH
-    assert store.head().written > 2 * redis[1]
-    assert redis[1] < 1.3 * redis[0]
-    assert all(after < before + 8 * 2**20 for before, after in resident)
+    def at_rest():
+        head = store.head()
+        small = head.written - head.folded <= max(JOURNAL_MB * 2**20, head.snapshot_bytes / 2)
+        return small and head.trimmed == sequence(head.base) and head.checkins == 0
+
+    def after_a_spell():
+        """How much is in use depends on the machine's pace, until the workers have caught up."""
+        for _ in range(ROUNDS):
+            now = int(time.time())
+            send(settings, "checkins", [checkin(draw(1000), draw(1000), now) for _ in range(EACH)])
+            settled(settings)
+            time.sleep(max(now + 1 - time.time(), 0))
+        eventually(at_rest)
+        resident = [process.memory_info().rss for process in processes]
+        return store.head().written, store.memory().used, resident
+
+    after_a_spell()
+    written, redis, resident = zip(after_a_spell(), after_a_spell(), strict=True)
+    assert written[1] - written[0] > 4 * 2**20
+    assert redis[1] < redis[0] + 2**20
+    assert all(after < before + 8 * 2**20 for before, after in zip(*resident, strict=True))
