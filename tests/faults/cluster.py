@@ -80,7 +80,8 @@ class Cluster:
 
     def fill_redis(self):
         self._ask("CONFIG RESETSTAT")
-        self._ask("CONFIG SET", "maxmemory", self._store.memory().used)
+        # Well under what is in use, since trimming the journal may free more than a burst takes.
+        self._ask("CONFIG SET", "maxmemory", self._store.memory().used // 4)
         self.burst()
         eventually(lambda: "errorstat_OOM" in self._ask("INFO", "errorstats"))
         time.sleep(1)
