@@ -107,9 +107,9 @@ def fold_in(
         # A long history is sampled evenly, and a short one is gone through several times.
         turn = done * len(places) // steps if len(places) > steps else done % len(places)
         pairs[done, 0], pairs[done, 1] = places[turn], below(bits, place_count)
-        fetch(factors, bias, pairs[done, 0])
-        fetch(factors, bias, pairs[done, 1])
     for done in range(steps):
+        for place in pairs[min(done + 6, steps - 1)]:
+            fetch(factors, bias, place)
         liked, other = pairs[done, 0], pairs[done, 1]
         margin = bias[liked] - bias[other]
         for f in range(len(user)):

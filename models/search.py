@@ -159,7 +159,7 @@ def search(scene: Scene, tree: int, aim: Aim, wanted: int, covering: int) -> int
     for bucket in range(BUCKETS):
         heads[bucket] = 0
     queue[1].item, queue[1].next, heads[0] = -forest.roots[tree], 0, 1
-    size, bucket, taken, scale = u64(2), u64(0), 0, east_scale(ask.lat)
+    size, bucket, taken, waiting, scale = u64(2), u64(0), 0, 0, east_scale(ask.lat)
     while bucket < BUCKETS and taken < 2 * wanted + 16:
         entry = heads[bucket]
         if not entry:
@@ -169,8 +169,14 @@ def search(scene: Scene, tree: int, aim: Aim, wanted: int, covering: int) -> int
             continue
         item, heads[bucket] = queue[entry].item, queue[entry].next
         if item >= 0:
-            if not covering or _covers(scene, item, covering):
-                taken += offer(scene, u64(item))
+            # Places wait for their rows to reach the cache, until they could end the search.
+            for byte in (0, scene.places.itemsize - 1):
+                prefetch(scene.places, scene.places.itemsize * i64(item) + byte)
+            prefetch(scene.slate.marks, 4 * i64(item))
+            scene.slate.waiting[waiting] = item
+            waiting += 1
+            if taken + waiting >= wanted:
+                taken, waiting = taken + _offer_waiting(scene, waiting, covering), 0
             continue
 
         node, square = forest.nodes[u64(-item)], forest.squares[u64(-item)]
@@ -187,6 +193,15 @@ def search(scene: Scene, tree: int, aim: Aim, wanted: int, covering: int) -> int
                 )
                 for line in range(0, node.size * 4 if costs[column] < bucket + 24 else 0, 64):
                     prefetch(forest.nodes[u64(-node[ix.ITEM, column])], line)
+    return taken + _offer_waiting(scene, waiting, covering)
+
+
+@inline
+def _offer_waiting(scene: Scene, count: int, covering: int) -> int:
+    taken = 0
+    for place in scene.slate.waiting[:count]:
+        if not covering or _covers(scene, place, covering):
+            taken += offer(scene, u64(place))
     return taken
 
 

@@ -71,13 +71,18 @@ def measure(scene: Scene, traces: Traces, factors: Factors, desk: Desk, start: i
     moment = _Moment(sizes.hour, part_of(ask.local), then, share)
     for i in range(MASSES):
         store(masses, i, spread(0))
+    # Each loop over a tile fetches what a later one reads. Asked for in a burst, most is dropped.
+    for place in slate.place[span][:LANES]:
+        _fetch_taste(scene, factors, place)
     for index in tiles:
         tile, first = slate.signals[index], index * LANES
-        _fetch(scene, moment, traces, factors, slate.place[first : first + LANES])
         _distances(scene, first, tile)
-        _of_people(scene, factors, desk, first, tile)
+        for lane in range(LANES):
+            _fetch_visits(scene, moment, traces, slate.place[first + lane])
+            _of_people(scene, factors, desk, slate.place[first + lane], tile, lane)
         _of_places(scene, moment, first, tile)
         for lane in range(LANES):
+            _fetch_taste(scene, factors, slate.place[min(first + LANES + lane, span.stop - 1)])
             callers = traces.callers[slate.place[first + lane]]
             kin, hourly, age = echoes.of_callers(callers, scene.portrait, ask.time, then)
             tile[at(Signal.KIN, lane)], tile[at(Signal.CALLED_NOW, lane)] = kin, hourly
@@ -93,17 +98,18 @@ def measure(scene: Scene, traces: Traces, factors: Factors, desk: Desk, start: i
 
 
 @inline
-def _fetch(scene: Scene, moment: _Moment, traces: Traces, factors: Factors, places: Array) -> None:
-    """Start on the tile's scattered reads, so that they arrive while distances are worked out."""
-    for place in places:
-        prefetch(scene.counts.hours[place], 2 * moment.hour)
-        prefetch(scene.counts.hours[place], 2 * ((moment.hour + 24) % HOURS))
-        prefetch(scene.counts.parts[place], 4 * moment.part)
-        prefetch(traces.callers[place], 0)
-        prefetch(traces.callers[place], 64)
-        prefetch(traces.callers[place], 124)
-        prefetch(scene.portrait.echo_of, 2 * place)
-        bpr.fetch(factors.vectors, factors.bias, place)
+def _fetch_visits(scene: Scene, moment: _Moment, traces: Traces, place: int) -> None:
+    for hour in (moment.hour, (moment.hour + 24) % HOURS):
+        prefetch(scene.counts.hours[place], 2 * hour)
+    prefetch(scene.counts.parts[place], 4 * moment.part)
+    for byte in (0, 64, 124):
+        prefetch(traces.callers[place], byte)
+
+
+@inline
+def _fetch_taste(scene: Scene, factors: Factors, place: int) -> None:
+    prefetch(scene.portrait.echo_of, 2 * place)
+    bpr.fetch(factors.vectors, factors.bias, place)
 
 
 @inline
@@ -202,17 +208,17 @@ def _of_places(scene: Scene, moment: _Moment, first: int, tile: Array) -> None:
 
 
 @inline
-def _of_people(scene: Scene, factors: Factors, desk: Desk, first: int, tile: Array) -> None:
+def _of_people(
+    scene: Scene, factors: Factors, desk: Desk, place: int, tile: Array, lane: int
+) -> None:
     """Signals from the user's tastes and from other people's visits."""
-    portrait, candidates = scene.portrait, scene.slate.place[first:]
-    for lane in range(LANES):
-        place = candidates[lane]
-        genre, echo = u64(scene.places[place].genre), portrait.echoes[portrait.echo_of[place]]
-        for row in range(GENRE_SIGNALS):
-            tile[at(Signal.GENRE_HOUR, row * LANES + lane)] = portrait.genres[row, genre]
-        for column in range(echoes.RELATED + 1):
-            tile[at(Signal.PEERS, column * LANES + lane)] = echo[column] + _ECHO_FLOORS[column]
-        tile[at(Signal.BPR, lane)] = bpr.score(desk.vector, factors.vectors, factors.bias, place)
+    portrait = scene.portrait
+    genre, echo = u64(scene.places[place].genre), portrait.echoes[portrait.echo_of[place]]
+    for row in range(GENRE_SIGNALS):
+        tile[at(Signal.GENRE_HOUR, row * LANES + lane)] = portrait.genres[row, genre]
+    for column in range(echoes.RELATED + 1):
+        tile[at(Signal.PEERS, column * LANES + lane)] = echo[column] + _ECHO_FLOORS[column]
+    tile[at(Signal.BPR, lane)] = bpr.score(desk.vector, factors.vectors, factors.bias, place)
 
 
 _ECHO_FLOORS = np.array([0.1, 0.01, 0.5, 0.02, 0.5, 0.5, 0.5], np.float32)

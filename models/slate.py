@@ -98,6 +98,7 @@ class Slate(NamedTuple):
     heads: Array  # the search's queue: a linked list for each bucket of cost
     queue: Array
     costs: Array
+    waiting: Array  # places that the search has reached and not yet offered
     haunts: Array  # [haunt, (east, north, pull, squared softness)]
     apt: Array  # [genre]: how well it suits the user and the hour
     place: Array
@@ -148,6 +149,7 @@ def new_slate(places: int, categories: int, nodes: int) -> Slate:
         heads=np.zeros(BUCKETS, np.uint32),
         queue=np.zeros(places + nodes + 2, [("item", "<i4"), ("next", "<u4")]),
         costs=np.zeros(LANES, np.uint32),
+        waiting=np.zeros(most, np.int32),
         haunts=np.zeros((HAUNTS, 4), np.float32),
         apt=np.zeros(GENRES, np.float32),
         place=np.zeros(most, np.uint32),
