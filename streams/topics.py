@@ -29,7 +29,14 @@ Result = TypeVar("Result")
 
 TIMEOUT = 5.0
 _HOUR_MS = 3_600_000
-_UNKNOWN_TOPIC = KafkaError.UNKNOWN_TOPIC_OR_PART
+_SETTLING = (
+    KafkaError.UNKNOWN_TOPIC_OR_PART,
+    KafkaError.LEADER_NOT_AVAILABLE,
+    KafkaError.NOT_LEADER_FOR_PARTITION,
+    KafkaError.UNKNOWN_LEADER_EPOCH,
+    KafkaError.FENCED_LEADER_EPOCH,
+    KafkaError.OFFSET_NOT_AVAILABLE,
+)
 _REFUSED = (KafkaError._AUTHENTICATION, KafkaError._SSL)
 
 # librdkafka logs every failed connection. Its callers get one error instead.
@@ -199,7 +206,6 @@ def _once_known(call: Callable[[], Result]) -> Result:
         try:
             return call()
         except KafkaException as error:
-            settling = (_UNKNOWN_TOPIC, KafkaError.NOT_LEADER_FOR_PARTITION)
-            if error.args[0].code() not in settling or time.monotonic() > deadline:
+            if error.args[0].code() not in _SETTLING or time.monotonic() > deadline:
                 raise
             time.sleep(0.05)
