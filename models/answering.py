@@ -33,12 +33,11 @@ _NO_FENCE = (0, 0, 360 * E7, 360 * E7)
 
 
 class Answerer:
-    """Owns the working space for queries, so it serves one thread at a time."""
+    """Owns the working space for queries, so each thread that answers needs its own."""
 
     def __init__(self, world: World) -> None:
         self.world = world
-        self._room = (0, 0, 0)
-        self.portrait, self.slate = slate.new_portrait(0), slate.new_slate(*self._room)
+        self._make_room((0, 0, 0, 0))
 
     def answer(
         self, query: Query, record: bytes | None, now: float, exhaustive: bool = False
@@ -106,15 +105,14 @@ class Answerer:
         world, places = self.world, self.world.places
         if world.index is None:
             world.index = Index(places)
-        room = len(places.rows), places.counts.cities.shape[1], len(world.index.forest.nodes)
-        if room != self._room:
-            self._room = room
-            self.portrait, self.slate = slate.new_portrait(room[0]), slate.new_slate(*room)
+        categories, nodes = places.counts.cities.shape[1], len(world.index.forest.nodes)
+        if (room := (len(places.rows), categories, nodes, len(world.desk.vector))) != self._room:
+            self._make_room(room)
         generation = world.generation
         network = network or (generation.returning if ask.include_visited else generation.discovery)
         words = np.frombuffer(record or h.BLANK, np.int32)
         shared = (places.rows, places.counts, world.traces, world.factors, world.index.forest)
-        return _rank(ask, words, filters, *shared, network, world.desk, self.portrait, self.slate)
+        return _rank(ask, words, filters, *shared, network, self.desk, self.portrait, self.slate)
 
     def appraise(self, ask: Ask, places: Sequence[int]) -> tuple[float, float]:
         """The coverage and diversity of any list, as a reply to this query would state them."""
@@ -125,6 +123,12 @@ class Answerer:
         """The last query's candidates and their scores."""
         count = self.portrait.sizes["candidates"][0]
         return self.slate.place[:count], self.slate.scores[:count]
+
+    def _make_room(self, room: tuple[int, int, int, int]) -> None:
+        places, categories, nodes, factors = self._room = room
+        self.desk = h.new_desk(places, factors, self.world.radii)
+        self.portrait = slate.new_portrait(places)
+        self.slate = slate.new_slate(places, categories, nodes)
 
     def _anchor(self, query: Query, record: bytes | None, named: int) -> tuple[int, ...]:
         """What kind of anchor there is, its position, and the city and time zone."""

@@ -6,7 +6,7 @@ It holds what all users share, and is handed each user's record when it needs it
 2. `plan` the work against its users' records, and the archives that `archives_needed` names;
 3. keep the change's records, and `apply` its entry.
 
-An engine serves one thread at a time.
+An engine serves one thread at a time, except that its two answerers may work side by side.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -42,7 +42,7 @@ class Engine:
 
     def __init__(self, settings: ModelSettings, erasure_key: bytes) -> None:
         self.world = World(settings, erasure_key)
-        self.answerer = Answerer(self.world)
+        self.answerer, self.second_answerer = Answerer(self.world), Answerer(self.world)
         self.erasure_key = erasure_key
 
     @classmethod

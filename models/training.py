@@ -217,7 +217,7 @@ def _examine(
     tell: Progress,
 ) -> tuple[list[Array], Array]:
     """Where each entrant ranks each held-out visit, task by task, and the factors' duels."""
-    world = rehearsal.engine.world
+    world, answerer = rehearsal.engine.world, rehearsal.engine.answerer
     ranks: tuple[list[list[int]], ...] = ([], [])
     duels = [np.zeros((2, 0))]
     pairs = zip(syllabus.visit.tolist(), syllabus.returning.tolist(), strict=True)
@@ -229,7 +229,7 @@ def _examine(
             ranks[returning].append([_MISSED if rank is None else rank for rank in found])
             if question.record and not returning:
                 place = np.array([question.place])
-                duels.append(gate.factor_duels(world, world.desk.vector[None], place, random))
+                duels.append(gate.factor_duels(world, answerer.desk.vector[None], place, random))
     return [np.array(each, np.int64).reshape(-1, 3) for each in ranks], np.hstack(duels)
 
 

@@ -54,7 +54,7 @@ class World:
         """Places that were declared, and have had no check-in or catalogue entry yet."""
         self.index: Index | None = None
         """Kept only by a process that answers queries."""
-        self.desk = new_desk(0, 0, self._radii)
+        self.desk = new_desk(0, 0, self.radii)
         self.make_room()
 
     def apply(self, entry: Entry) -> None:
@@ -77,7 +77,7 @@ class World:
         self.traces = grown(self.traces, len(self.places.cities.ids), "latest", "city_clock")
         self.factors = grown(self.factors, len(self.places), "vectors", "bias")
         if len(self.desk.row_of) < size or len(self.desk.vector) != width:
-            self.desk = new_desk(size, width, self._radii)
+            self.desk = new_desk(size, width, self.radii)
 
     def seed(self, places: Array) -> None:
         """Give places the starting vectors that follow from their ids."""
@@ -90,7 +90,7 @@ class World:
         return np.fromiter(map(zlib.crc32, encoded), np.uint32, len(places))
 
     @property
-    def _radii(self) -> tuple[float, float, float]:
+    def radii(self) -> tuple[float, float, float]:
         return self.settings.centre_km, self.settings.fine_centre_km, self.settings.centre_share
 
     def _declare(self, entry: Declared) -> None:

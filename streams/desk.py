@@ -2,9 +2,12 @@
 
 import logging
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from flaneur.models.answering import Answerer
 from flaneur.models.messages import ErrorCode, Failure, Problem, Query, QueryError, Recommendation
 from flaneur.store.errors import DivergedError, UnavailableError
 from flaneur.store.replica import Replica
@@ -14,10 +17,11 @@ log = logging.getLogger(__name__)
 Reply = Recommendation | Failure
 MAX_HELD = 10_000
 _AT_ONCE = 256
+_WORTH_SHARING = 16
 
 
 class Ask(NamedTuple):
-    """A query, when Kafka or HTTP received it, and where its one reply goes."""
+    """A query, when Kafka or HTTP received it, and where its one reply goes, from any thread."""
 
     query: Query
     received: float
@@ -34,6 +38,7 @@ class Desk:
     def __init__(self, timeout: float) -> None:
         self.held: list[Ask] = []
         self._timeout = timeout
+        self._helper = ThreadPoolExecutor(1, "answers")
 
     def serve(self, replica: Replica, asks: Sequence[Ask]) -> None:
         """Reply to each new query, or hold it."""
@@ -74,20 +79,36 @@ class Desk:
         records: dict[str | None, bytes | None] = dict(
             zip(user_ids, replica.read(user_ids).records, strict=True)
         )
-        now = time.time()
-        for query, _, reply in asks:
-            answer: Reply
-            try:
-                answer = replica.engine.answer(query, records.get(query.user_id), now)
-            except QueryError as error:
-                answer = failure(query.request_id, error.code, error.message)
-            except Exception:
-                log.exception("could not answer a query")
-                answer = failure(query.request_id, "internal", "the worker's log has the cause")
-            reply(answer)
+        engine, queue = replica.engine, deque(asks)
+        # The ranking kernel frees the GIL, so a second thread adds about half to the throughput.
+        shared = len(asks) >= _WORTH_SHARING
+        helping = shared and self._helper.submit(_work, engine.second_answerer, queue, records)
+        try:
+            _work(engine.answerer, queue, records)
+        finally:
+            if helping:
+                helping.result()
 
     def _expire(self, ask: Ask, why: str) -> None:
         ask.reply(failure(ask.query.request_id, "expired", why))
+
+
+def _work(answerer: Answerer, queue: deque[Ask], records: dict[str | None, bytes | None]) -> None:
+    now = time.time()
+    while True:
+        try:
+            query, _, reply = queue.popleft()
+        except IndexError:
+            return
+        answer: Reply
+        try:
+            answer = answerer.answer(query, records.get(query.user_id), now)
+        except QueryError as error:
+            answer = failure(query.request_id, error.code, error.message)
+        except Exception:
+            log.exception("could not answer a query")
+            answer = failure(query.request_id, "internal", "the worker's log has the cause")
+        reply(answer)
 
 
 def _by_readiness(asks: list[Ask], applied: dict[int, int]) -> tuple[list[Ask], list[Ask]]:

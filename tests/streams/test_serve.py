@@ -129,9 +129,17 @@ def test_answers_match_the_in_process_engine_for_the_same_history(new_settings, 
     with deployed(new_settings(partitions=1), tmp_path) as deployment:
         deployment.feed(world.checkins())
         local.learn(world.checkins())
-        for query in queries:
-            expected = local.recommend(**query).model_dump()
-            assert deployment.client.recommend(**query).model_dump() == _nearly(expected)
+        expected = [_nearly(local.recommend(**query).model_dump()) for query in queries]
+        assert [deployment.client.recommend(**query).model_dump() for query in queries] == expected
+
+        # In a burst, two threads share each batch.
+        settings = deployment.flaneur.settings
+        burst = [query | {"request_id": str(n)} for n, query in enumerate(queries * 20)]
+        with Reader(settings, "recommendations") as replies:
+            send(settings, "queries", burst)
+            for n, query in enumerate(burst):
+                reply = replies.find(request_id=query["request_id"])
+                assert reply["items"] == expected[n % len(queries)]["items"]
 
 
 def _nearly(value):
