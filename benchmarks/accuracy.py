@@ -18,6 +18,7 @@ from flaneur.batch.replay.results import BLEND
 from flaneur.batch.replay.rivals import BASELINES, Past
 from flaneur.batch.replay.timeline import Moment, Timeline
 from flaneur.batch.report import print_report
+from flaneur.models import selection
 
 EVERY_PLACE, MMR = "blend, scoring every place", "blend with pyversity MMR"
 OBJECTIVE_STRIDE = 10
@@ -36,14 +37,16 @@ class EveryPlace:
         self.asked += 1
         for beta in (0.3, 1.0) if self.asked % OBJECTIVE_STRIDE == 0 else ():
             query = Query(**moment._asdict(), beta=beta)
-            usual = answerer.answer(query, record, 0)
+            answerer.answer(query, record, 0)
+            retrieved, slate = answerer.candidates()[0].copy(), answerer.slate
             best = answerer.answer(query, record, 0, exhaustive=True)
-            # Relevance is relative to the best candidate, so put both lists on the full scale.
-            places, scores = answerer.candidates()
-            leader = max(usual.items, key=lambda item: item.relevance)
-            full = np.exp(scores[places == past.number(leader.poi_id)][0] - scores.max())
-            relevance = (usual.score - beta * usual.coverage) * full / leader.relevance
-            self.objectives[beta].append((relevance + beta * usual.coverage, best.score))
+            # Relevance depends on the candidates, so choose both lists by the full set's.
+            pool = np.flatnonzero(np.isin(answerer.candidates()[0], retrieved)).astype(np.int32)
+            _, score, _ = selection.greedy(
+                *(pool, False, slate.relevance, slate.starts, slate.category, slate.cover),
+                *(slate.weight[0], query.k, beta, beta, slate.chosen, slate.gains),
+            )
+            self.objectives[beta].append((score, best.score))
         reply = answerer.answer(Query(**moment._asdict(), beta=0), record, 0, exhaustive=True)
         return [past.number(item.poi_id) for item in reply.items]
 

@@ -22,6 +22,10 @@ from flaneur.models.signals import at, measure
 from flaneur.models.slate import BLEND, BPR, GIVEN, MGM, POPULAR, Ask, Filters, Portrait, Slate
 from flaneur.models.state import Counts, Factors, Traces
 
+BLEND_POWER = 2 / 3
+"""Relevance is the blend's odds against the best place, to this power. The odds themselves fall so
+steeply after a check-in that coverage alone would fill the end of the list."""
+
 
 @lean
 def rank(
@@ -91,8 +95,9 @@ def _score(scene: Scene, network: Network, start: int) -> None:
     best = slate.scores[0]
     for i in range(n):
         best = max(best, slate.scores[i])
+    power = f32(BLEND_POWER if scene.ask.model == BLEND else 1)
     for i in range(n):
-        slate.relevance[i] = exp(slate.scores[i] - best)
+        slate.relevance[i] = exp(power * (slate.scores[i] - best))
 
 
 @inline
