@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypeVar
@@ -137,9 +138,7 @@ class Admin:
             for spec in (OffsetSpec.earliest(), OffsetSpec.latest())
         )
         return {
-            (at.topic, at.partition): Extent(
-                topic_id, starts[at].result().offset, ends[at].result().offset
-            )
+            (at.topic, at.partition): Extent(topic_id, _offset(starts[at]), _offset(ends[at]))
             for at, topic_id in ids.items()
         }
 
@@ -197,6 +196,13 @@ class Admin:
                 if code in self._faults:
                     raise DeploymentError(f"{where} refused us: {self._faults[code]}") from None
             raise UnavailableError(f"{where} is not available: {error.args[0].str()}") from None
+
+
+def _offset(listed: Future[Any]) -> int:
+    """If the broker dies during the request, librdkafka may give a placeholder and no error."""
+    if (offset := listed.result().offset) < 0:
+        raise KafkaException(KafkaError(KafkaError.OFFSET_NOT_AVAILABLE, "it gave no offset"))
+    return offset
 
 
 def _once_known(call: Callable[[], Result]) -> Result:
