@@ -1,7 +1,8 @@
 """What both roles share: start-up, the engine's thread, regular checks and a clean stop.
 
 A worker has three threads. Faust's fetches from Kafka. The event loop runs the agent and HTTP.
-One more is in charge of everything that touches the engine, so the engine needs no lock.
+One more does everything that touches the engine, so the engine needs no lock. A query worker lends
+that one a fourth for a large batch, and waits for it before anything else.
 """
 
 import asyncio
