@@ -9,20 +9,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from flaneur.batch.files.options import ReadOptions
     from flaneur.batch.files.reader import read_checkins, read_places
-    from flaneur.models.messages import (
-        CheckIn,
-        Item,
-        Place,
-        Query,
-        QueryError,
-        Receipt,
-        Recommendation,
-    )
+    from flaneur.models.messages.base import Receipt
+    from flaneur.models.messages.events import CheckIn
+    from flaneur.models.messages.places import Place
+    from flaneur.models.messages.queries import Query
+    from flaneur.models.messages.replies import Item, QueryError, Recommendation
     from flaneur.models.recommender import InvalidCheckInsError, Recommender
     from flaneur.store.errors import UnavailableError
-    from flaneur.streams.client import Client
-    from flaneur.streams.client_async import AsyncClient
-    from flaneur.streams.client_diagnosis import ClientTimeoutError
+    from flaneur.streams.client.asynchronous import AsyncClient
+    from flaneur.streams.client.blocking import Client
+    from flaneur.streams.client.diagnosis import ClientTimeoutError
 
 __all__ = [
     "AsyncClient",
@@ -43,9 +39,16 @@ __all__ = [
     "read_places",
 ]
 _HOMES = {
-    "AsyncClient": "streams.client_async",
-    "Client": "streams.client",
-    "ClientTimeoutError": "streams.client_diagnosis",
+    "CheckIn": "models.messages.events",
+    "Item": "models.messages.replies",
+    "Place": "models.messages.places",
+    "Query": "models.messages.queries",
+    "QueryError": "models.messages.replies",
+    "Receipt": "models.messages.base",
+    "Recommendation": "models.messages.replies",
+    "AsyncClient": "streams.client.asynchronous",
+    "Client": "streams.client.blocking",
+    "ClientTimeoutError": "streams.client.diagnosis",
     "InvalidCheckInsError": "models.recommender",
     "ReadOptions": "batch.files.options",
     "Recommender": "models.recommender",
@@ -58,4 +61,4 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'flaneur' has no attribute {name!r}")
-    return getattr(import_module(f"flaneur.{_HOMES.get(name, 'models.messages')}"), name)
+    return getattr(import_module(f"flaneur.{_HOMES[name]}"), name)

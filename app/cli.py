@@ -31,6 +31,7 @@ _SECTIONS = {
         "settings": "List every setting and its value.",
     },
 }
+_PACKAGES = {"Try it": "trial", "Use it": "usage", "Operate it": "operations"}
 _LIBRARIES = {"redis": "Redis", "cimpl": "Kafka", "confluent_kafka": "Kafka", "aiokafka": "Kafka"}
 
 
@@ -57,9 +58,10 @@ class _Commands(click.Group):
         return [name for section in _SECTIONS.values() for name in section]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        return import_module(f"flaneur.commands.{cmd_name}").command
+        for title, summaries in _SECTIONS.items():
+            if cmd_name in summaries:
+                return import_module(f"flaneur.commands.{_PACKAGES[title]}.{cmd_name}").command
+        return None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, summaries in _SECTIONS.items():

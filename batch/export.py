@@ -35,7 +35,7 @@ def export(
 
 def _checkins(replica: Replica, folder: Path, progress: Callable[[int], None]) -> Iterator[Message]:
     """Users are held back until the scan ends, so that one erased meanwhile can be left out."""
-    erased_before = set(map(tuple, replica.engine.world.markers))
+    erased_before = set(map(tuple, replica.engine.shared.markers))
     with tempfile.TemporaryFile(dir=folder) as spool:
         users = 0
         for page in replica.scan(reload=True):
@@ -45,7 +45,7 @@ def _checkins(replica: Replica, folder: Path, progress: Callable[[int], None]) -
             users += len(page.user_ids)
             progress(users)
 
-        markers = replica.engine.world.markers
+        markers = replica.engine.shared.markers
         erased = {marker[:2] for marker in set(map(tuple, markers)) - erased_before}
         spool.seek(0)
         for user_id, checkins in map(orjson.loads, spool):

@@ -10,10 +10,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from flaneur.batch.runs import Run
-from flaneur.models import training
+from flaneur.models.training import retrain as training
 from flaneur.store.errors import DeploymentError, LeaseError
-from flaneur.store.generations import previous_generation, publish, stored_visits
 from flaneur.store.lease import Lease
+from flaneur.store.model_versions import previous_model, publish, stored_visits
 from flaneur.store.replica import Replica
 from flaneur.store.store import Store
 
@@ -53,7 +53,7 @@ def rollback(store: Store) -> Run:
     """Put back the factors and weights that the last retrain replaced, keeping every check-in."""
     with _lease(store) as lease:
         began = time.monotonic()
-        if (saved := previous_generation(store)) is None:
+        if (saved := previous_model(store)) is None:
             raise DeploymentError("there is no earlier model to go back to")
         replica = Replica(store)
         replica.engine.adopt(saved)
@@ -76,7 +76,7 @@ def _train(
     del visits  # Encoding the snapshot needs the room.
     if not (dry_run or report.refusal):
         progress("Going live", 0)
-        publish(lease, replica, engine, previous=replica.engine.save_generation())
+        publish(lease, replica, engine, previous=replica.engine.save_trained_model())
     return report
 
 

@@ -20,7 +20,7 @@ from benchmarks import awkward, clients, ingest, queries, recommend, retrain
 from benchmarks.figures import Figure, table
 from benchmarks.site import Site, deployed
 from benchmarks.worlds import CITY, WORLDS
-from flaneur.commands.stack import await_kernels
+from flaneur.commands.trial.stack import await_kernels
 from flaneur.local.kafka import LocalKafka
 from flaneur.local.kernels import Compilation
 from flaneur.local.process import exit_on_signals

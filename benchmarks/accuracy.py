@@ -14,11 +14,11 @@ from threadpoolctl import threadpool_limits
 from benchmarks.accuracy_peers import REFITS, mmr, tuned_rivals
 from flaneur import Query, read_checkins
 from flaneur.batch.replay import evaluate_replay
+from flaneur.batch.replay.baselines import BASELINES, Past
 from flaneur.batch.replay.results import BLEND
-from flaneur.batch.replay.rivals import BASELINES, Past
 from flaneur.batch.replay.timeline import Moment, Timeline
 from flaneur.batch.report import print_report
-from flaneur.models import selection
+from flaneur.models.algorithms import lc_poi
 
 EVERY_PLACE, MMR = "blend, scoring every place", "blend with pyversity MMR"
 OBJECTIVE_STRIDE = 10
@@ -42,7 +42,7 @@ class EveryPlace:
             best = answerer.answer(query, record, 0, exhaustive=True)
             # Relevance depends on the candidates, so choose both lists by the full set's.
             pool = np.flatnonzero(np.isin(answerer.candidates()[0], retrieved)).astype(np.int32)
-            _, score, _ = selection.greedy(
+            _, score, _ = lc_poi.greedy(
                 *(pool, False, slate.relevance, slate.starts, slate.category, slate.cover),
                 *(slate.weight[0], query.k, beta, beta, slate.chosen, slate.gains),
             )

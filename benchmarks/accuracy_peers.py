@@ -12,10 +12,10 @@ from pyversity import Strategy, diversify
 from scipy.sparse import csr_matrix
 
 from flaneur import CheckIn, Recommender
+from flaneur.batch.replay.baselines import Baseline, K, Past
 from flaneur.batch.replay.protocol import stream
-from flaneur.batch.replay.rivals import K, Past, Rival
 from flaneur.batch.replay.timeline import Moment, Timeline
-from flaneur.models.facts import CATEGORY
+from flaneur.models.places.fields import CATEGORY
 
 REFITS = 8
 TUNING_QUERIES = 1500
@@ -81,11 +81,11 @@ class Refitted:
         return (own @ model.similarity).toarray()[0]
 
 
-def plain(model: Refitted) -> Rival:
+def plain(model: Refitted) -> Baseline:
     return lambda past, moment: past.best(model.scores(past, moment.user_id), moment)
 
 
-def by_distance(model: Refitted, softness_km: float) -> Rival:
+def by_distance(model: Refitted, softness_km: float) -> Baseline:
     def recommend(past: Past, moment: Moment) -> list[int]:
         scores = np.maximum(model.scores(past, moment.user_id), 0) + 1e-6
         return past.best(scores / (past.km_from_last(moment.user_id) + softness_km), moment)
@@ -97,18 +97,18 @@ def mmr(past: Past, moment: Moment) -> list[int]:
     """pyversity's MMR at diversity 0.2 over the blend's top 100, with categories as embeddings."""
     items = past.recommender.recommend(**moment._asdict(), k=100, beta=0).items
     places = np.array([past.number(item.poi_id) for item in items])
-    texts = past.recommender.engine.world.places.fields[places, CATEGORY].astype(str)
+    texts = past.recommender.engine.shared.places.fields[places, CATEGORY].astype(str)
     kinds = np.unique(texts, return_inverse=True)[1]
     relevance = np.array([item.relevance for item in items])
     picked = diversify(np.eye(100)[kinds], relevance, K, Strategy.MMR, diversity=0.2)
     return places[picked.indices].tolist()
 
 
-def tuned_rivals(learnt: Sequence[CheckIn], period: int) -> dict[str, Rival]:
+def tuned_rivals(learnt: Sequence[CheckIn], period: int) -> dict[str, Baseline]:
     """Each peer with the settings that do best in a replay of the learnt check-ins alone."""
     timeline = Timeline(learnt)
     probes = [p for p in timeline.probes(TUNING_QUERIES, 0) if not p.moment.include_visited]
-    trials: dict[tuple[str, Callable[[], object], float | None], Rival] = {}
+    trials: dict[tuple[str, Callable[[], object], float | None], Baseline] = {}
     for name, makers in MAKERS.items():
         for make in makers:
             model = Refitted(make, len(learnt) // 10 + 1)

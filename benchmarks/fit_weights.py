@@ -13,9 +13,12 @@ import numpy as np
 
 from flaneur import Recommender, read_checkins
 from flaneur.batch.replay.timeline import Timeline
-from flaneur.models import fitting, network, training, visits
-from flaneur.models.fitting import Examples
-from flaneur.models.rehearsal import Rehearsal
+from flaneur.models.ranking import ranker
+from flaneur.models.training import fitting
+from flaneur.models.training import retrain as training
+from flaneur.models.training.examples import Replay
+from flaneur.models.training.fitting import Examples
+from flaneur.models.users import visits
 
 QUESTIONS = {False: 80_000, True: 25_000}
 
@@ -26,9 +29,9 @@ def examples_from(file: str) -> list[Examples]:
     engine.learn(timeline.checkins[: timeline.split])
     archives = [bytes(engine.archives.get(user_id, b"")) for user_id in engine.records]
     stored = visits.collect(list(engine.records.values()), archives)
-    rehearsal = Rehearsal(training.blank_copy(engine.engine), stored)
-    syllabus = training.choose_questions(rehearsal, QUESTIONS, np.random.default_rng(0))
-    collectors = training.gather(rehearsal, syllabus, lambda _stage, _done: None)
+    replay = Replay(training.blank_copy(engine.engine), stored)
+    sample = training.choose_questions(replay, QUESTIONS, np.random.default_rng(0))
+    collectors = training.gather(replay, sample, lambda _stage, _done: None)
     click.echo(f"{file}: {collectors[0].count:,} and {collectors[1].count:,} examples")
     return [collector.examples for collector in collectors]
 
@@ -37,11 +40,11 @@ def examples_from(file: str) -> list[Examples]:
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False))
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
 def main(files: tuple[str, ...], out: Path) -> None:
-    networks = tuple(
+    rankers = tuple(
         fitting.fit(Examples(*map(np.concatenate, zip(*sets, strict=True))), None)
         for sets in zip(*map(examples_from, files), strict=True)
     )
-    np.savez(out, **network.save_networks(networks))
+    np.savez(out, **ranker.save_rankers(rankers))
 
 
 if __name__ == "__main__":

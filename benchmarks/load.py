@@ -13,7 +13,7 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 
 from flaneur.store.head import Partition
 from flaneur.store.settings import Settings
-from flaneur.streams.topics import Admin, Topics, client_config
+from flaneur.streams.kafka.topics import Admin, Topics, client_config
 
 RATE = 200
 """Queries a second, wherever latency is measured."""

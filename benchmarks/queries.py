@@ -12,7 +12,7 @@ from benchmarks.load import Asker, trickle
 from benchmarks.site import Site
 from benchmarks.worlds import CITY
 from flaneur import AsyncClient, Client
-from flaneur.streams.topics import ensure_topics
+from flaneur.streams.kafka.topics import ensure_topics
 
 BURST = 20_000
 BACKLOG = 400_000

@@ -16,7 +16,8 @@ from benchmarks.figures import Figure, percentile, spread
 from benchmarks.site import Site
 from benchmarks.worlds import CITY
 from flaneur import Recommender
-from flaneur.models import bpr_training, visits
+from flaneur.models.algorithms import bpr_batch
+from flaneur.models.users import visits
 
 Argument = TypeVar("Argument")
 
@@ -88,9 +89,7 @@ def _epochs(model: BayesianPersonalizedRanking, visited: csr_matrix) -> Iterator
     ours: list[float] = []
     theirs: list[float] = []
     pairs = visited.indptr, visited.indices, visited.shape[1]
-    bpr_training.fit(
-        *pairs, epochs=_EPOCHS + 1, progress=lambda _: ours.append(time.perf_counter())
-    )
+    bpr_batch.fit(*pairs, epochs=_EPOCHS + 1, progress=lambda _: ours.append(time.perf_counter()))
     model.fit(visited, show_progress=False, callback=lambda _, seconds, *__: theirs.append(seconds))
     yield _rate(visited.nnz / median(np.diff(ours)), visited.nnz / median(theirs))
 

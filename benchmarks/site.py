@@ -27,8 +27,8 @@ from flaneur.local.redis import LocalRedis
 from flaneur.store.replica import Replica
 from flaneur.store.settings import Settings
 from flaneur.store.store import Store
-from flaneur.streams.publish import Publisher
-from flaneur.streams.topics import Admin
+from flaneur.streams.kafka.publish import Publisher
+from flaneur.streams.kafka.topics import Admin
 
 PATIENCE = 3600.0
 SAMPLE = 5000

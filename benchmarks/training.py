@@ -17,8 +17,8 @@ from scipy.sparse import csr_matrix
 
 from flaneur.batch.protocols.common import VALIDATION_SHARE, precision_at_5
 from flaneur.batch.protocols.loading import load_visits
-from flaneur.models import bpr_training
-from flaneur.models.jit import Array
+from flaneur.models.algorithms import bpr_batch
+from flaneur.models.compute.jit import Array
 from flaneur.models.papers.base import Fitted, dot_products
 from flaneur.models.papers.bpr import with_bias
 from flaneur.models.papers.data import Visits
@@ -46,7 +46,7 @@ def measure(path: str | Path, factors: int = 32, threads: int = 1) -> dict[str, 
 
     turns = [[_run(side, train, test, seed) for side in (ours, peer)] for seed in range(REPEATS)]
     figures = {}
-    sides = ("flaneur", "implicit"), (bpr_training.EPOCHS, IMPLICIT_EPOCHS)
+    sides = ("flaneur", "implicit"), (bpr_batch.EPOCHS, IMPLICIT_EPOCHS)
     for name, epochs, *runs in zip(*sides, *turns, strict=True):
         seconds = figures[f"{name}_seconds"] = median(run[0] for run in runs)
         figures[f"{name}_samples_per_second"] = epochs * train.counts.nnz / seconds
@@ -65,7 +65,7 @@ def _run(trainer: Trainer, train: Visits, test: Visits, seed: int) -> tuple[floa
 
 def _flaneur(factors: int, threads: int, visits: Visits, seed: int) -> tuple[Array, Array]:
     pairs = visits.counts.indptr, visits.counts.indices, len(visits.places)
-    return with_bias(bpr_training.fit(*pairs, factors=factors, seed=seed, threads=threads))
+    return with_bias(bpr_batch.fit(*pairs, factors=factors, seed=seed, threads=threads))
 
 
 def _implicit(

@@ -12,10 +12,9 @@ An engine serves one thread at a time, except that its two answerers may work si
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
 
-from flaneur.models import clock, describing, gazetteer, planning, saving
-from flaneur.models import history as h
-from flaneur.models.answering import Answerer
-from flaneur.models.changes import (
+from flaneur.models import inspection, snapshot
+from flaneur.models.events import planning
+from flaneur.models.events.changes import (
     Change,
     CheckIns,
     Declared,
@@ -26,58 +25,62 @@ from flaneur.models.changes import (
     Expiry,
     Work,
 )
-from flaneur.models.describing import Plain
-from flaneur.models.intake import read_checkins
-from flaneur.models.messages import Query, Recommendation
-from flaneur.models.planning import Stored
-from flaneur.models.saving import Saved
+from flaneur.models.events.intake import read_checkins
+from flaneur.models.events.planning import Stored
+from flaneur.models.geo import gazetteer, timezones
+from flaneur.models.inspection import Plain
+from flaneur.models.messages.queries import Query
+from flaneur.models.messages.replies import Recommendation
+from flaneur.models.ranking.query import Answerer
 from flaneur.models.settings import ModelSettings
-from flaneur.models.state import DAY
-from flaneur.models.visits import header_word
-from flaneur.models.world import Generation, World
+from flaneur.models.shared_state import SharedState, TrainedModel
+from flaneur.models.snapshot import Saved
+from flaneur.models.units import DAY
+from flaneur.models.users import record as h
+from flaneur.models.users.visits import header_word
 
 
 class Engine:
     """Copies that load the same snapshot and apply the same entries give the same answers."""
 
     def __init__(self, settings: ModelSettings, erasure_key: bytes) -> None:
-        self.world = World(settings, erasure_key)
-        self.answerer, self.second_answerer = Answerer(self.world), Answerer(self.world)
+        self.shared = SharedState(settings, erasure_key)
+        self.answerer, self.second_answerer = Answerer(self.shared), Answerer(self.shared)
         self.erasure_key = erasure_key
 
     @classmethod
     def load(cls, saved: Saved, settings: ModelSettings, erasure_key: bytes) -> Self:
         engine = cls(settings, erasure_key)
-        saving.load_world(engine.world, saved)
+        snapshot.load_state(engine.shared, saved)
         return engine
 
     def save(self) -> Saved:
         """The shared state. Some arrays are live views, so encode them before the next `apply`."""
-        return saving.save_world(self.world)
+        return snapshot.save_state(self.shared)
 
-    def save_generation(self) -> Saved:
-        return saving.save_generation(self.world)
+    def save_trained_model(self) -> Saved:
+        return snapshot.save_trained_model(self.shared)
 
-    def adopt(self, generation: Saved) -> None:
+    def adopt(self, trained_model: Saved) -> None:
         """Go back to saved factors and weights, keeping every check-in."""
-        saving.adopt_generation(self.world, generation)
+        snapshot.adopt_trained_model(self.shared, trained_model)
 
     @property
-    def generation(self) -> Generation:
-        return self.world.generation
+    def trained_model(self) -> TrainedModel:
+        return self.shared.trained_model
 
     @property
     def place_count(self) -> int:
-        return len(self.world.places.facts.numbers) - len(self.world.unused)
+        return len(self.shared.places.fields.numbers) - len(self.shared.unused)
 
     def declare(self, work: Work) -> Declared | None:
         """The entry that numbers the work's new places, if it has any."""
-        unknown = self.world.places.facts.unknown
+        unknown = self.shared.places.fields.unknown
         new = []
         if isinstance(work, Edits):
             new = unknown(place.poi_id for place in work.places)
         elif isinstance(work, CheckIns) and (new := unknown(work.poi_id)):
-            admitted, _ = planning.admit(self.world, work)
+            admitted, _ = planning.admit(self.shared, work)
             new = new if admitted is work else unknown(admitted.poi_id)
         return Declared(new) if new else None
 
@@ -93,20 +96,20 @@ class Engine:
         """What the work would change. New records start with the eight bytes of `stamp`."""
         match work:
             case CheckIns():
-                return planning.plan_checkins(self.world, work, records, archives, stamp)
+                return planning.plan_checkins(self.shared, work, records, archives, stamp)
             case Erasures():
-                return planning.plan_erasures(self.world, work, records, archives, stamp)
+                return planning.plan_erasures(self.shared, work, records, archives, stamp)
             case Expiry():
-                return planning.plan_expiry(self.world, work, records, archives, stamp)
+                return planning.plan_expiry(self.shared, work, records, archives, stamp)
             case Edits():
                 return Change(Edited([each.model_dump(exclude_unset=True) for each in work.places]))
 
     def apply(self, entry: Entry) -> None:
-        self.world.apply(entry)
+        self.shared.apply(entry)
 
     def horizon(self, now: float) -> int:
         """The epoch second before which visits have expired."""
-        days = self.world.settings.retention_days
+        days = self.shared.settings.retention_days
         return max(int(now - days * DAY), 0) if days else 0
 
     def expired(self, records: Sequence[bytes], now: float) -> list[int]:
@@ -119,7 +122,7 @@ class Engine:
 
     def prepare_to_learn(self) -> None:
         """Load every kernel that ingest needs, by putting a check-in through a spare engine."""
-        spare = Engine(self.world.settings.model_copy(update={"retention_days": None}), b"")
+        spare = Engine(self.shared.settings.model_copy(update={"retention_days": None}), b"")
         records: dict[str, bytes] = {}
         for work, _ in read_checkins(_SAMPLE, [1000] * len(_SAMPLE))[0]:
             if declared := spare.declare(work):
@@ -133,29 +136,29 @@ class Engine:
         """Build the index and load every kernel, so that no query waits for either."""
         self.prepare_to_learn()
         gazetteer.warm()
-        clock.warm()
+        timezones.warm()
         self.answer(Query(), None, 0)
-        describing.warm(self.world)
+        inspection.warm(self.shared)
 
     def describe_user(self, record: bytes) -> Plain:
-        return describing.describe_user(self.world, record)
+        return inspection.describe_user(self.shared, record)
 
     def describe_city(self, name: str) -> Plain:
-        return describing.describe_city(self.world, name)
+        return inspection.describe_city(self.shared, name)
 
     def cities(self) -> list[Plain]:
-        return describing.list_cities(self.world)
+        return inspection.list_cities(self.shared)
 
     def export_checkins(
         self, user_id: str, record: bytes, archive: bytes | None
     ) -> Iterator[Plain]:
-        return describing.export_checkins(self.world, user_id, record, archive)
+        return inspection.export_checkins(self.shared, user_id, record, archive)
 
     def export_places(self) -> Iterator[Plain]:
-        return describing.export_places(self.world)
+        return inspection.export_places(self.shared)
 
     def export_erasures(self) -> Iterator[Plain]:
-        return describing.export_erasures(self.world)
+        return inspection.export_erasures(self.shared)
 
 
 _SAMPLE = [

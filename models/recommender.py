@@ -10,21 +10,18 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from flaneur.models import training, visits
-from flaneur.models.changes import CheckIns, Edits, Expiry, Work
 from flaneur.models.engine import Engine
-from flaneur.models.intake import Refusal, arrange
-from flaneur.models.messages import (
-    CheckIn,
-    Forget,
-    Place,
-    Query,
-    QueryError,
-    Recommendation,
-    explain,
-)
+from flaneur.models.events.changes import CheckIns, Edits, Expiry, Work
+from flaneur.models.events.intake import Refusal, arrange
+from flaneur.models.messages.base import explain
+from flaneur.models.messages.events import CheckIn, Forget
+from flaneur.models.messages.places import Place
+from flaneur.models.messages.queries import Query
+from flaneur.models.messages.replies import QueryError, Recommendation
 from flaneur.models.settings import ModelSettings
-from flaneur.models.training import Progress, TrainingReport
+from flaneur.models.training import retrain as training
+from flaneur.models.training.retrain import Progress, TrainingReport
+from flaneur.models.users import visits
 
 _BATCH = 20_000
 _COUNTERS = ("checkins", "duplicates", "expired", "erased", "forgotten", "users")
@@ -92,7 +89,7 @@ class Recommender:
                 self.carry_out(Expiry([user_ids[i] for i in expired], self.engine.horizon(now)))
             archives = [bytes(self.archives.get(user_id, b"")) for user_id in self.records]
             stored = visits.collect(list(self.records.values()), archives)
-            version = self.engine.generation.version + 1
+            version = self.engine.trained_model.version + 1
             engine, report = training.retrain(self.engine, stored, version, now, progress)
             if not report.refusal:
                 self.engine = engine
@@ -124,14 +121,14 @@ class Recommender:
     def status(self) -> dict[str, int]:
         with self._lock:
             figures = {"places": self.engine.place_count}
-            figures["model_version"] = self.engine.generation.version
+            figures["model_version"] = self.engine.trained_model.version
             return {name: self._counters[name] for name in _COUNTERS} | figures
 
     def copy(self) -> "Recommender":
         """An independent recommender that has learnt the same."""
         with self._lock:
             engine, twin = self.engine, Recommender()
-            twin.engine = Engine.load(engine.save(), engine.world.settings, engine.erasure_key)
+            twin.engine = Engine.load(engine.save(), engine.shared.settings, engine.erasure_key)
             twin.records, twin._counters = self.records.copy(), self._counters.copy()
             twin.archives = {user_id: archive.copy() for user_id, archive in self.archives.items()}
             return twin

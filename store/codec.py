@@ -15,7 +15,7 @@ import numpy as np
 import orjson
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
-from flaneur.models.changes import Entry
+from flaneur.models.events.changes import Entry
 from flaneur.store.errors import DeploymentError
 from flaneur.store.head import FORMAT
 

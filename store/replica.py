@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from flaneur.models.changes import Entry
 from flaneur.models.engine import Engine
+from flaneur.models.events.changes import Entry
 from flaneur.store import codec, snapshots
 from flaneur.store.errors import DeploymentError, DivergedError
 from flaneur.store.head import Head

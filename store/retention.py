@@ -2,7 +2,7 @@
 
 import time
 
-from flaneur.models.changes import Expiry
+from flaneur.models.events.changes import Expiry
 from flaneur.store.writer import Writer
 
 _PAGES_AT_ONCE = 4

@@ -26,7 +26,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from flaneur.models.messages import Receipt
+from flaneur.models.messages.base import Receipt
 from flaneur.store.errors import DeploymentError, UnavailableError
 from flaneur.store.head import FORMAT, Cursor, Head, Partition
 from flaneur.store.settings import Settings

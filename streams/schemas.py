@@ -5,7 +5,11 @@ from typing import Any, NamedTuple
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, models_json_schema
 
-from flaneur.models import messages as m
+from flaneur.models.messages.base import Message
+from flaneur.models.messages.events import CheckIn, Forget, Reject
+from flaneur.models.messages.places import Place
+from flaneur.models.messages.queries import Query
+from flaneur.models.messages.replies import Failure, Recommendation
 
 Document = dict[str, Any]
 
@@ -15,7 +19,7 @@ class _Channel(NamedTuple):
     """What Flaneur does with the topic."""
     key: str
     description: str
-    messages: tuple[type[m.Message], ...]
+    messages: tuple[type[Message], ...]
 
     @property
     def mode(self) -> JsonSchemaMode:
@@ -27,16 +31,14 @@ _CHANNELS = {
         "receive",
         "The user_id is advised. Any key, or none, gives the same results.",
         "Visits, and requests to erase a user.",
-        (m.CheckIn, m.Forget),
+        (CheckIn, Forget),
     ),
-    "places": _Channel("receive", "The poi_id.", "Catalogue entries and edits.", (m.Place,)),
-    "queries": _Channel("receive", "Any key, or none.", "Requests for places.", (m.Query,)),
+    "places": _Channel("receive", "The poi_id.", "Catalogue entries and edits.", (Place,)),
+    "queries": _Channel("receive", "Any key, or none.", "Requests for places.", (Query,)),
     "recommendations": _Channel(
-        "send", "The request_id.", "Replies, each at least once.", (m.Recommendation, m.Failure)
+        "send", "The request_id.", "Replies, each at least once.", (Recommendation, Failure)
     ),
-    "rejects": _Channel(
-        "send", "The original key.", "Records that could not be used.", (m.Reject,)
-    ),
+    "rejects": _Channel("send", "The original key.", "Records that could not be used.", (Reject,)),
 }
 
 _PAIRED = {"dependencies": {"lat": ["lon"], "lon": ["lat"]}}

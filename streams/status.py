@@ -5,7 +5,7 @@ from typing import Any
 from flaneur.store.head import Cursor
 from flaneur.store.settings import Settings
 from flaneur.store.store import Store
-from flaneur.streams.topics import Admin, Extent, Topics
+from flaneur.streams.kafka.topics import Admin, Extent, Topics
 
 
 class StatusReader:

@@ -9,7 +9,7 @@ from typing import Any
 import click
 from pydantic import SecretStr, ValidationError
 
-from flaneur.models.messages import explain
+from flaneur.models.messages.base import explain
 from flaneur.store.settings import Settings
 
 Callback = Callable[..., Any]

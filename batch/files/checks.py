@@ -9,8 +9,9 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from flaneur.batch.files.kinds import CHECKINS, Kind
-from flaneur.models.admission import objection
-from flaneur.models.messages import CheckIn, Message, explain
+from flaneur.models.events.admission import objection
+from flaneur.models.messages.base import Message, explain
+from flaneur.models.messages.events import CheckIn
 
 
 def fault(model: type[Message], value: bytes) -> str | None:

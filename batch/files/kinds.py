@@ -5,16 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from flaneur.models.messages import (
-    Categories,
-    CheckIn,
-    Id,
-    Latitude,
-    Longitude,
-    Message,
-    Place,
-    Text,
-)
+from flaneur.models.messages.base import Categories, Id, Latitude, Longitude, Message, Text
+from flaneur.models.messages.events import CheckIn
+from flaneur.models.messages.places import Place
 
 
 class VisitCount(Message):

@@ -11,7 +11,8 @@ from flaneur.batch.files.options import BadRow, FileError, ReadOptions
 from flaneur.batch.files.records import read_json_lines, read_parquet
 from flaneur.batch.files.rows import FORGET_PREFIX, Encoder
 from flaneur.batch.files.source import Chunk, Source, opened, read_lines
-from flaneur.models.messages import CheckIn, Place
+from flaneur.models.messages.events import CheckIn
+from flaneur.models.messages.places import Place
 
 _UNSUPPORTED = {
     b"PK\x03\x04": "a zip archive or a workbook; unzip it, or save the sheet as CSV",

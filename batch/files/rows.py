@@ -14,7 +14,8 @@ from flaneur.batch.files.kinds import CHECKINS, PLACES, Kind
 from flaneur.batch.files.options import BadRow, FileError, ReadOptions
 from flaneur.batch.files.source import Block, Chunk
 from flaneur.batch.files.times import Times, join_date
-from flaneur.models.messages import Forget, Message
+from flaneur.models.messages.base import Message
+from flaneur.models.messages.events import Forget
 
 MAX_IGNORED_NAMES = 50
 FORGET_PREFIX = b'{"type":"forget"'

@@ -10,9 +10,9 @@ from numpy.random import Generator
 from flaneur.batch.generate.people import CIRCLE, People, any_neighbourhood
 from flaneur.batch.generate.places import Places
 from flaneur.batch.generate.vocabulary import CATEGORIES, HOME, rhythms
-from flaneur.models import clock
-from flaneur.models.geo import E7, KM_PER_E7
-from flaneur.models.jit import Array
+from flaneur.models.compute.jit import Array
+from flaneur.models.geo import timezones
+from flaneur.models.geo.distance import E7, KM_PER_E7
 
 DAY = 86_400
 _CHOICES = 14
@@ -81,7 +81,7 @@ class Outings:
         neighbourhood = np.where(roams, elsewhere, people.haunts[user, haunt])
 
         local = day * DAY + hour * 3600 + rng.integers(3600, size=count)
-        time = 2 * local - clock.local_seconds(self.zones[city], local)
+        time = 2 * local - timezones.local_seconds(self.zones[city], local)
         place = self._choose(user, neighbourhood, time, None)
         at_home = ~away & ((hour < 9) | (hour >= 21)) & (rng.random(count) < _AT_HOME)
         return np.where(at_home & (people.home[user] >= 0), people.home[user], place), time
@@ -98,7 +98,7 @@ class Outings:
         ticket = self.first_ticket[hood] + (draw * self.ticket_counts[hood]).astype(np.int64)
         choices = self.tickets[ticket]
 
-        local = clock.local_seconds(self.zones[places.city[choices[:, 0]]], time)[:, None]
+        local = timezones.local_seconds(self.zones[places.city[choices[:, 0]]], time)[:, None]
         weekend = ((local // DAY + 3) % 7 >= 5).astype(np.int8)
         category, age = places.category[choices], time[:, None] - self.opens[choices]
         score = self.log_busy[weekend, local % DAY // 3600, category]

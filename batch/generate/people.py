@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from flaneur.batch.generate.places import TRIBES, Places
 from flaneur.batch.generate.vocabulary import CATEGORIES, HOME
-from flaneur.models.jit import Array
+from flaneur.models.compute.jit import Array
 
 CIRCLE = 4
 """This many users in a row are friends, if they share a city."""

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from flaneur.batch.generate.vocabulary import CATEGORIES, HOME, QUARTERS
-from flaneur.models import gazetteer
-from flaneur.models.geo import E7, KM_PER_E7, to_e7
-from flaneur.models.jit import Array
+from flaneur.models.compute.jit import Array
+from flaneur.models.geo import gazetteer
+from flaneur.models.geo.distance import E7, KM_PER_E7, to_e7
 
 TRIBES = 8
 """People fall into tribes, and each place is in fashion with one."""

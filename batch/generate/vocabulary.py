@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flaneur.models.jit import Array
+from flaneur.models.compute.jit import Array
 
 QUARTERS = ("centre", "nightlife", "offices", "culture", "suburb")
 """The kinds of neighbourhood."""

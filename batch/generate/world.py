@@ -13,8 +13,8 @@ from flaneur.batch.generate.outings import DAY, Outings
 from flaneur.batch.generate.people import populate
 from flaneur.batch.generate.places import Places, choose_cities, lay_out, share_out
 from flaneur.batch.generate.vocabulary import CATEGORIES, place_name
-from flaneur.models import clock, gazetteer
-from flaneur.models.jit import Array
+from flaneur.models.compute.jit import Array
+from flaneur.models.geo import gazetteer, timezones
 
 MAX_CITIES = 5_000
 DEFAULT_END = 1_750_000_000
@@ -118,7 +118,9 @@ def generate(
     rng = np.random.default_rng(seed)
     city_ids = choose_cities(cities)
     described = [gazetteer.describe(city) for city in city_ids]
-    zones = np.array([clock.zone_number(clock.zone_of(c.lat, c.lon)) for c in described], np.int16)
+    zones = np.array(
+        [timezones.zone_number(timezones.zone_of(c.lat, c.lon)) for c in described], np.int16
+    )
     size = 1 / (np.arange(cities) + 3.0)
     town = lay_out(city_ids, share_out(places, size), rng)
     people = populate(town, share_out(users, size), rng)

@@ -18,13 +18,13 @@ from flaneur.batch.protocols.chen_results import (
     Timings,
 )
 from flaneur.batch.protocols.common import Progress, ProtocolError, Size, check_needs, split, tuned
-from flaneur.models.jit import Array
+from flaneur.models.algorithms.lc_poi import diversity
+from flaneur.models.compute.jit import Array
 from flaneur.models.papers.base import Fitted, Model
 from flaneur.models.papers.data import DAYS, Visits
 from flaneur.models.papers.greedy import GREEDY, Candidates, best_of_random
 from flaneur.models.papers.lc_poi import Coverage, main_categories
 from flaneur.models.papers.ust import Ust
-from flaneur.models.selection import diversity
 
 LEAST = 5
 """The paper drops users with fewer places, and then places with fewer visitors."""

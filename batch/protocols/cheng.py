@@ -8,7 +8,7 @@ import numpy as np
 
 from flaneur.batch.protocols.cheng_results import ACTIVITY, Accuracy, ChengResult, Trial
 from flaneur.batch.protocols.common import Progress, Size, check_needs, hits, split, tuned
-from flaneur.models.jit import Array
+from flaneur.models.compute.jit import Array
 from flaneur.models.papers.base import Model
 from flaneur.models.papers.data import Visits
 from flaneur.models.papers.pmf import Pmfsr

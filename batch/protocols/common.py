@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from scipy.sparse import csr_array
 
 from flaneur.batch.report import Section
-from flaneur.models.jit import Array
+from flaneur.models.compute.jit import Array
 from flaneur.models.papers.base import NO_PLACE, Fitted, Model
 from flaneur.models.papers.data import Visits
 from flaneur.models.papers.pmf import Pmfsr

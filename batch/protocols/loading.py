@@ -12,14 +12,14 @@ from scipy.sparse import csr_array
 from flaneur.batch.files.kinds import CHECKINS, COUNTS, VisitCount
 from flaneur.batch.files.options import BadRow, FileError, ReadOptions
 from flaneur.batch.files.reader import OnBad, label, read_batches, read_friends
-from flaneur.models import clock, gazetteer
-from flaneur.models.changes import CheckIns
-from flaneur.models.facts import SEPARATOR, tidy
-from flaneur.models.geo import NOWHERE, to_e7
-from flaneur.models.intake import read_checkins
-from flaneur.models.names import Numbering
+from flaneur.models.events.changes import CheckIns
+from flaneur.models.events.intake import read_checkins
+from flaneur.models.geo import gazetteer, timezones
+from flaneur.models.geo.distance import NOWHERE, to_e7
 from flaneur.models.papers.data import DAYS, Places, Visits
-from flaneur.models.state import DAY
+from flaneur.models.places.fields import SEPARATOR, tidy
+from flaneur.models.places.naming import Numbering
+from flaneur.models.units import DAY
 
 _THURSDAY = 3  # the epoch's day of the week
 _UNTIMED = -1
@@ -58,7 +58,7 @@ def load_visits(
     if times[0] == _UNTIMED:
         return Visits(len(users), places, user, place, count, None, circle)
     user, place, time = map(np.copy, np.unique([user, place, times], axis=1))
-    local = clock.local_seconds(clock.zones_of(places.lat, places.lon)[place], time)
+    local = timezones.local_seconds(timezones.zones_of(places.lat, places.lon)[place], time)
     day = (local // DAY + _THURSDAY) % DAYS
     return Visits(len(users), places, user, place, np.ones_like(user), day, circle)
 

@@ -5,14 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 
 from flaneur.batch.protocols.common import Size
+from flaneur.batch.replay.baselines import BASELINES, Baseline, K, Past, flaneur, own_favourites
 from flaneur.batch.replay.results import BLEND, DEFAULT, Judged, ReplayResult, summarise
-from flaneur.batch.replay.rivals import BASELINES, K, Past, Rival, flaneur, own_favourites
 from flaneur.batch.replay.timeline import Probe, Timeline
-from flaneur.models.messages import CheckIn, Query
+from flaneur.models.messages.events import CheckIn
+from flaneur.models.messages.queries import Query
 from flaneur.models.recommender import Recommender
 from flaneur.models.settings import ModelSettings
-from flaneur.models.state import DAY
-from flaneur.models.training import Progress
+from flaneur.models.training.retrain import Progress
+from flaneur.models.units import DAY
 
 MOST_QUERIES = 20_000
 RETRAINS = 3
@@ -24,7 +25,7 @@ def evaluate_replay(
     *,
     queries: int = MOST_QUERIES,
     retrains: int | None = RETRAINS,
-    rivals: Mapping[str, Rival] | None = None,
+    rivals: Mapping[str, Baseline] | None = None,
     progress: Progress = lambda _stage, _done: None,
 ) -> ReplayResult:
     """Score the engine, the baselines and any `rivals` on the same queries.
@@ -60,7 +61,7 @@ def evaluate_replay(
         nightly = stream(spare, timeline, discoveries, nights, "Streaming and retraining", progress)
         regimes["retrained"] = [_judge(spare, p, ours[BLEND](spare, p.moment)) for p in nightly]
     returns = [probe for probe in probes if probe.moment.include_visited]
-    shown = int((past.places["visitors"] >= past.places["quorum"]).sum())
+    shown = int((past.places["visitors"] >= past.places["visitors_needed"]).sum())
     return ReplayResult(
         data=Size(checkins=len(timeline.checkins), users=len(past.visits), places=len(past.places)),
         new_places=summarise(discoveries, lists[0], shown),
@@ -98,7 +99,7 @@ def _frozen(
 ) -> list[Judged]:
     """A model that learns nothing more, though it is spared the places a user has since been to."""
     since: dict[str, set[str]] = {}
-    numbers = past.recommender.engine.world.places.facts.numbers
+    numbers = past.recommender.engine.shared.places.fields.numbers
     done, judged = timeline.split, []
     for n, probe in enumerate(probes):
         progress("Asking the frozen model", n / len(probes))
@@ -122,10 +123,10 @@ def _nights(timeline: Timeline, retrains: int | None) -> tuple[list[int], int]:
 
 def _judge(past: Past, probe: Probe, places: list[int]) -> Judged:
     engine, moment = past.recommender.engine, probe.moment
-    true = engine.world.places.facts.numbers.get(probe.poi_id)
+    true = engine.shared.places.fields.numbers.get(probe.poi_id)
     record = past.recommender.records.get(moment.user_id)
-    ask = engine.answerer.ask(Query(timestamp=moment.timestamp), record, 0)
-    coverage, diversity = engine.answerer.appraise(ask, places[:K])
+    request = engine.answerer.request(Query(timestamp=moment.timestamp), record, 0)
+    coverage, diversity = engine.answerer.appraise(request, places[:K])
     return Judged(
         places.index(true) if true in places[:K] else None, diversity, coverage, places[:K]
     )

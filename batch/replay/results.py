@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from flaneur.batch.protocols.common import Size
 from flaneur.batch.replay.timeline import Probe
 from flaneur.batch.report import Plot, Report, Section, Table
-from flaneur.models.jit import Array
+from flaneur.models.compute.jit import Array
 
 BLEND, DEFAULT = "blend", "blend, default beta"
 ACTIVITY = {"1-4": 1, "5-19": 5, "20-99": 20, "100+": 100}

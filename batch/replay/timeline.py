@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from flaneur.batch.protocols.common import ProtocolError
-from flaneur.models.changes import CheckIns
-from flaneur.models.intake import arrange
-from flaneur.models.messages import CheckIn
+from flaneur.models.events.changes import CheckIns
+from flaneur.models.events.intake import arrange
+from flaneur.models.messages.events import CheckIn
 
 LEARNT_SHARE = 0.8
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict
 
-from flaneur.models.jit import Array, kernel
+from flaneur.models.compute.jit import Array, kernel
 from flaneur.models.papers.data import Visits
 
 NO_PLACE = -1

@@ -5,10 +5,10 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from flaneur.models import bpr_training
-from flaneur.models.bpr import fuse
-from flaneur.models.jit import Array, kernel
-from flaneur.models.nearby import ANYWHERE, Nearby, find_nearby
+from flaneur.models.algorithms import bpr_batch
+from flaneur.models.algorithms.bpr import fuse
+from flaneur.models.algorithms.negative_sampling import ANYWHERE, Nearby, find_nearby
+from flaneur.models.compute.jit import Array, kernel
 from flaneur.models.papers.base import Choices, Model, Scorer, dot_products
 from flaneur.models.papers.data import Visits
 from flaneur.models.papers.mgm import Centres
@@ -24,15 +24,15 @@ class Bpr(Model):
     choices: ClassVar[Choices] = {"regularisation": (0.03, 0.07)}
 
     epochs: int = Field(default=200, ge=1)
-    rate: float = Field(default=bpr_training.RATE, gt=0)
-    regularisation: float = Field(default=bpr_training.REGULARISATION, ge=0)
+    rate: float = Field(default=bpr_batch.RATE, gt=0)
+    regularisation: float = Field(default=bpr_batch.REGULARISATION, ge=0)
 
     def learn(self, visits: Visits, factors: int, seed: int) -> Scorer:
         return self.taste(visits, factors, seed, ANYWHERE)
 
     def taste(self, visits: Visits, factors: int, seed: int, nearby: Nearby) -> Scorer:
         """Equation 12 with a place bias, trained against these negatives."""
-        learnt = bpr_training.fit(
+        learnt = bpr_batch.fit(
             visits.counts.indptr,
             visits.counts.indices,
             len(visits.places),
@@ -79,7 +79,7 @@ class Bprlr2(Bpr):
         return score
 
 
-def with_bias(learnt: bpr_training.Factors) -> tuple[Array, Array]:
+def with_bias(learnt: bpr_batch.FittedFactors) -> tuple[Array, Array]:
     """Users' and places' vectors, one factor longer so that their product includes the bias."""
     ones = np.ones(len(learnt.users), np.float32)
     return np.column_stack([learnt.users, ones]), np.column_stack([learnt.places, learnt.bias])

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from flaneur.models.geo import EARTH_KM, RADIANS_PER_E7
-from flaneur.models.jit import Array
+from flaneur.models.compute.jit import Array
+from flaneur.models.geo.distance import EARTH_KM, RADIANS_PER_E7
 
 DAYS = 7
 

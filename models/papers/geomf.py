@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
-from flaneur.models.jit import Array, inline, kernel
-from flaneur.models.numerics import f32, u64
+from flaneur.models.compute.fast_math import f32, u64
+from flaneur.models.compute.jit import Array, inline, kernel
 from flaneur.models.papers.base import Choices, Model, Scorer
 from flaneur.models.papers.data import Visits
 from flaneur.models.papers.influence import influence_areas

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flaneur.models.jit import Array, kernel
-from flaneur.models.numerics import below, mix, u64
-from flaneur.models.selection import greedy, prune
+from flaneur.models.algorithms.lc_poi import greedy, prune
+from flaneur.models.compute.fast_math import below, mix, u64
+from flaneur.models.compute.jit import Array, kernel
 
 
 class Candidates(NamedTuple):

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from flaneur.models.geo import E7, KM_PER_E7, RADIANS_PER_E7
+from flaneur.models.geo.distance import E7, KM_PER_E7, RADIANS_PER_E7
 from flaneur.models.papers.data import Places
 
 _REACH = 2  # cells

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from flaneur.models.coverage import category_weight, cover
-from flaneur.models.jit import Array, kernel
+from flaneur.models.algorithms.coverage import category_weight, cover
+from flaneur.models.algorithms.lc_poi import NO_CATEGORY
+from flaneur.models.compute.jit import Array, kernel
 from flaneur.models.papers.data import Visits
 from flaneur.models.papers.greedy import Candidates
-from flaneur.models.selection import NO_CATEGORY
 
 
 class Coverage:

@@ -5,8 +5,8 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from flaneur.models.jit import Array
-from flaneur.models.mgm import CENTRE_WIDTH, find_centres, log_probability
+from flaneur.models.algorithms.mgm import CENTRE_WIDTH, find_centres, log_probability
+from flaneur.models.compute.jit import Array
 from flaneur.models.papers.base import Choices, Model, Scorer
 from flaneur.models.papers.data import Visits
 

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
-from flaneur.models.jit import Array, kernel
+from flaneur.models.compute.jit import Array, kernel
 from flaneur.models.papers.base import Choices, Model, Scorer, dot_products
 from flaneur.models.papers.data import Visits
 from flaneur.models.papers.mgm import Centres

@@ -7,12 +7,12 @@ from pydantic import Field
 from scipy.sparse import csr_array, diags_array
 from scipy.special import expit
 
-from flaneur.models.bpr import surprise
-from flaneur.models.jit import Array, kernel
-from flaneur.models.numerics import f32
+from flaneur.models.algorithms.bpr import surprise
+from flaneur.models.compute.fast_math import f32
+from flaneur.models.compute.jit import Array, kernel
+from flaneur.models.compute.vectors import Vectors, dot, load, random_vectors, store
 from flaneur.models.papers.base import Choices, Model, Scorer, dot_products
 from flaneur.models.papers.data import Visits, unit_rows
-from flaneur.models.vectors import Vectors, dot, load, random_vectors, store
 
 
 class Pmf(Model):

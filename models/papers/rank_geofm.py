@@ -7,12 +7,12 @@ from pydantic import Field
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from flaneur.models.bpr import surprise
-from flaneur.models.jit import Array, inline, kernel
-from flaneur.models.numerics import below, f32, mix, u64
+from flaneur.models.algorithms.bpr import surprise
+from flaneur.models.compute.fast_math import below, f32, mix, u64
+from flaneur.models.compute.jit import Array, inline, kernel
+from flaneur.models.compute.vectors import Vectors, dot, load, prefetch, random_vectors, store
 from flaneur.models.papers.base import Choices, Model, Scorer, dot_products
 from flaneur.models.papers.data import Places, Visits
-from flaneur.models.vectors import Vectors, dot, load, prefetch, random_vectors, store
 
 MARGIN = 0.3
 GEOGRAPHIC_NORM = 0.2

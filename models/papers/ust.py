@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array, hstack
 
-from flaneur.models.geo import east_scale, squared_km
-from flaneur.models.jit import Array, kernel
-from flaneur.models.numerics import f32, log
+from flaneur.models.compute.fast_math import f32, log
+from flaneur.models.compute.jit import Array, kernel
+from flaneur.models.geo.distance import east_scale, squared_km
 from flaneur.models.papers.base import Choices, Model, Scorer
 from flaneur.models.papers.data import DAYS, Visits, unit_rows
 

@@ -4,8 +4,11 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import ValidationError
 
-from flaneur.models.intake import read_query
-from flaneur.models.messages import MAX_RECORD_BYTES, Failure, Problem, Query, explain
+from flaneur.models.events.intake import read_query
+from flaneur.models.limits import MAX_RECORD_BYTES
+from flaneur.models.messages.base import explain
+from flaneur.models.messages.queries import Query
+from flaneur.models.messages.replies import Failure, Problem
 from flaneur.store.settings import Settings
 from flaneur.streams.http import page
 from flaneur.streams.http.bodies import STATUS, errors_as_json, read_bytes, reply

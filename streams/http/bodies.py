@@ -8,7 +8,9 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import BaseModel, ValidationError
 
-from flaneur.models.messages import MAX_RECORD_BYTES, ErrorCode, Message, explain
+from flaneur.models.limits import MAX_RECORD_BYTES
+from flaneur.models.messages.base import Message, explain
+from flaneur.models.messages.replies import ErrorCode
 from flaneur.store.errors import UnavailableError
 
 JSON = "application/json"

@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 import numpy as np
 from aiohttp import web
 
-from flaneur.models import clock
-from flaneur.models.geo import E7
-from flaneur.models.jit import Array
-from flaneur.models.messages import CheckIn, Id, Latitude, Longitude, Message
+from flaneur.models.compute.jit import Array
+from flaneur.models.geo import timezones
+from flaneur.models.geo.distance import E7
+from flaneur.models.messages.base import Id, Latitude, Longitude, Message
+from flaneur.models.messages.events import CheckIn
 from flaneur.store.settings import Settings
 from flaneur.streams.http.bodies import read, reply
 from flaneur.streams.http.workers import Server
@@ -73,11 +74,11 @@ class MapData:
 
     async def _zone(self, request: web.Request) -> web.Response:
         position = await read(request, _Position)
-        return reply(clock.zone_of(position.lat, position.lon))
+        return reply(timezones.zone_of(position.lat, position.lon))
 
     async def _places(self, request: web.Request) -> web.Response:
         box = await read(request, _Box)
-        lat, lon = await self._server.with_engine(lambda e: _within(e.world.places.rows, box))
+        lat, lon = await self._server.with_engine(lambda e: _within(e.shared.places.rows, box))
         step = -(-len(lat) // MAX_DOTS) or 1
         lat, lon = np.round(lat[::step] / E7, 5), np.round(lon[::step] / E7, 5)
         return reply({"lat": lat.tolist(), "lon": lon.tolist(), "complete": step == 1})
@@ -94,5 +95,7 @@ def _within(rows: Array, box: _Box) -> tuple[Array, Array]:
     found = np.flatnonzero((lat >= int(box.south * E7)) & (lat <= int(box.north * E7)))
     found = found[(lon[found] >= int(box.west * E7)) & (lon[found] <= int(box.east * E7))]
     # Spare rows at the end of the table are all zeros.
-    found = found[(rows["visitors"][found] >= rows["quorum"][found]) & (rows["city"][found] > 0)]
+    found = found[
+        (rows["visitors"][found] >= rows["visitors_needed"][found]) & (rows["city"][found] > 0)
+    ]
     return lat[found], lon[found]

@@ -5,7 +5,9 @@ from typing import Any, get_args
 
 from pydantic.json_schema import models_json_schema
 
-from flaneur.models.messages import ErrorCode, Failure, Message, Query, Recommendation
+from flaneur.models.messages.base import Message
+from flaneur.models.messages.queries import Query
+from flaneur.models.messages.replies import ErrorCode, Failure, Recommendation
 from flaneur.streams.http.bodies import JSON, STATUS, HttpFailure
 
 _REFERENCE = "#/components/schemas/{model}"

@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from flaneur.models.messages import CheckIn, Failure, Query, Receipt, Recommendation
+from flaneur.models.messages.base import Receipt
+from flaneur.models.messages.events import CheckIn
+from flaneur.models.messages.queries import Query
+from flaneur.models.messages.replies import Failure, Recommendation
 
 if TYPE_CHECKING:
     from flaneur.models.engine import Engine

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flaneur.batch.generate import generate
-from flaneur.models import clock, gazetteer
-from flaneur.models.geo import to_e7
-from flaneur.models.messages import CheckIn
+from flaneur.models.geo import gazetteer, timezones
+from flaneur.models.geo.distance import to_e7
+from flaneur.models.messages.events import CheckIn
 from flaneur.models.settings import ModelSettings
 
 
@@ -60,7 +60,7 @@ def test_dicts_and_json_are_the_same_valid_messages():
 def test_rhythms_follow_each_citys_own_clock():
     by_category = {}
     for message in generate(cities=6).checkins():
-        zone = ZoneInfo(clock.zone_of(message["lat"], message["lon"]))
+        zone = ZoneInfo(timezones.zone_of(message["lat"], message["lon"]))
         local = datetime.fromisoformat(message["timestamp"]).astimezone(zone)
         by_category.setdefault(message["category"], []).append(local)
 

@@ -8,7 +8,7 @@ from itertools import chain
 from confluent_kafka import Producer
 
 from flaneur.batch.generate import generate
-from flaneur.streams.topics import client_config, ensure_topics
+from flaneur.streams.kafka.topics import client_config, ensure_topics
 from tests.support.commands import PATIENCE
 from tests.support.topics import encoded
 

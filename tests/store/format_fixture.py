@@ -12,11 +12,11 @@ import time
 from pathlib import Path
 
 from flaneur.local.redis import LocalRedis
-from flaneur.models import training
-from flaneur.models.intake import read_places
-from flaneur.store.generations import publish, stored_visits
+from flaneur.models.events.intake import read_places
+from flaneur.models.training import retrain as training
 from flaneur.store.head import FORMAT, Cursor
 from flaneur.store.lease import Lease
+from flaneur.store.model_versions import publish, stored_visits
 from flaneur.store.replica import Replica
 from flaneur.store.settings import Settings
 from flaneur.store.store import Store
@@ -47,7 +47,7 @@ def fill(store):
     with Lease(store) as lease:
         replica = Replica(store)
         outcome = training.retrain(replica.engine, stored_visits(replica), 1, time.time(), None)
-        publish(lease, replica, outcome.engine, replica.engine.save_generation())
+        publish(lease, replica, outcome.engine, replica.engine.save_trained_model())
     store.run("trim", 0)
     write(writer, [*IN_JOURNAL, forget("erased late")])
     [(edits, _)], _ = read_places([b'{"poi_id": "p6", "name": "Named"}'])

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from flaneur.models.changes import VISIT, Removed
+from flaneur.models.events.changes import VISIT, Removed
 from flaneur.store import codec
 from flaneur.store.errors import DeploymentError
 

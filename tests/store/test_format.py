@@ -1,9 +1,9 @@
 import pytest
 
-from flaneur.models.messages import Query
+from flaneur.models.messages.queries import Query
 from flaneur.store.errors import DeploymentError
-from flaneur.store.generations import previous_generation
 from flaneur.store.head import FORMAT
+from flaneur.store.model_versions import previous_model
 from flaneur.store.replica import Replica
 from tests.store.format_fixture import ERASED, FOLDER, IN_JOURNAL, IN_SNAPSHOT, load
 from tests.support.exact import assert_holds_exactly
@@ -25,7 +25,7 @@ def test_a_namespace_from_any_release_opens_answers_and_learns(settings, store, 
         assert answer.personalized and answer.model_version == model_version
         assert {item.poi_id for item in answer.items} == {"p3", "p4", "p5", "p6", "new"}
         assert "Named" in [item.name for item in answer.items]
-        engine.adopt(previous_generation(store))
+        engine.adopt(previous_model(store))
 
 
 def test_a_namespace_from_a_later_release_is_refused(store):

@@ -4,8 +4,8 @@ import pytest
 
 from flaneur.batch.generate import generate
 from flaneur.store import snapshots
+from flaneur.store.compaction import Compactor
 from flaneur.store.errors import DeploymentError, DivergedError
-from flaneur.store.folding import Folder
 from flaneur.store.lease import Lease
 from flaneur.store.replica import Replica
 from flaneur.store.retention import Sweeper
@@ -95,7 +95,7 @@ def test_an_erased_user_soon_leaves_every_byte_that_a_backup_holds(own_store):
     snapshots.install(own_store, writer.replica.snapshot())
     write(writer, [forget("secret-user")])
     assert own_store.head().erasure_pending and all(found())
-    folder = Folder(writer.replica)
+    folder = Compactor(writer.replica)
 
     def tended():
         folder.tend()

@@ -4,7 +4,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from flaneur.store.store import Store
-from flaneur.streams.client import Client
+from flaneur.streams.client.blocking import Client
 from flaneur.streams.status import StatusReader
 from tests.support.commands import PATIENCE, Flaneur, eventually
 

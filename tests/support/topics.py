@@ -5,7 +5,7 @@ import secrets
 
 from confluent_kafka import Consumer, Producer, TopicPartition
 
-from flaneur.streams.topics import Admin, client_config
+from flaneur.streams.kafka.topics import Admin, client_config
 from tests.support.commands import PATIENCE, eventually
 
 

@@ -2,7 +2,7 @@
 
 import time
 
-from flaneur.models.intake import read_checkins
+from flaneur.models.events.intake import read_checkins
 from flaneur.store import snapshots
 from flaneur.store.replica import Replica
 from flaneur.store.writer import Writer

@@ -1,0 +1,1 @@
+"""Commands for trying Flaneur on one machine."""

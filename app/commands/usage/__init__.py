@@ -1,0 +1,1 @@
+"""Commands for sending data and asking questions."""

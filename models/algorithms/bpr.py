@@ -1,0 +1,129 @@
+"""Bayesian Personalised Ranking, one step at a time. A place scores user · factors + bias."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from flaneur.models.compute.fast_math import below, exp, f32, i64, mix, u64
+from flaneur.models.compute.jit import Array, inline, kernel
+from flaneur.models.compute.lanes import prefetch
+
+RATE = 0.05
+REGULARISATION = 0.02
+MAX_NORM = 6.0
+"""No vector grows much longer than this, however long the stream runs."""
+SEED_NORM = 0.1
+"""The expected length of a new vector."""
+FOLD_IN_STEPS = 128
+
+
+class PlaceFactors(NamedTuple):
+    """BPR's side of each place."""
+
+    vectors: Array
+    bias: Array
+
+
+@inline
+def score(user: Array, factors: Array, bias: Array, place: int) -> float:
+    """Equation 12, plus the place's bias."""
+    total = bias[place]
+    for f in range(len(user)):
+        total += user[f] * factors[place, f]
+    return total
+
+
+@inline
+def fetch(factors: Array, bias: Array, place: int) -> None:
+    """Start bringing a place's side of its score into the cache."""
+    for byte in (0, 64, 124):
+        prefetch(factors, factors.strides[0] * i64(place) + byte)
+    prefetch(bias, 4 * i64(place))
+
+
+@inline
+def fuse(score: float, log_probability: float) -> float:
+    """BPRLR1 (Equation 27) in logs. The positive form of a score s is eˢ, its odds under BPR."""
+    return score + log_probability
+
+
+@inline
+def surprise(margin: float) -> float:
+    """1 − σ(margin): the slope of ln σ, and so the size of a step."""
+    return f32(1) / (f32(1) + exp(margin))
+
+
+@inline
+def step(
+    user: Array,
+    factors: Array,
+    bias: Array,
+    liked: int,
+    other: int,
+    rate: float,
+    regularisation: float,
+) -> None:
+    """Algorithm 2, lines 4 to 8: move all three vectors so that `liked` outranks `other`."""
+    if liked == other:
+        return
+    margin = bias[liked] - bias[other]
+    user_square = liked_square = other_square = f32(0)
+    for f in range(len(user)):
+        u, i, j = user[f], factors[liked, f], factors[other, f]
+        margin += u * (i - j)
+        user_square += u * u
+        liked_square += i * i
+        other_square += j * j
+    push, keep = f32(rate) * surprise(margin), f32(1) - f32(rate) * f32(regularisation)
+    keep_user = _capped(keep, user_square)
+    keep_liked, keep_other = _capped(keep, liked_square), _capped(keep, other_square)
+    for f in range(len(user)):
+        u, i, j = user[f], factors[liked, f], factors[other, f]
+        user[f] = keep_user * u + push * (i - j)
+        factors[liked, f] = keep_liked * i + push * u
+        factors[other, f] = keep_other * j - push * u
+    bias[liked] = keep * bias[liked] + push
+    bias[other] = keep * bias[other] - push
+
+
+@inline
+def _capped(keep: float, square: float) -> float:
+    """How much of a vector to keep, if it is also to be no longer than `MAX_NORM`."""
+    return keep if square <= f32(MAX_NORM**2) else keep * f32(MAX_NORM) / np.sqrt(square)
+
+
+@inline
+def seed_vector(seed: int, out: Array) -> None:
+    """A short random vector that depends on the seed alone."""
+    width = f32(SEED_NORM * np.sqrt(12 / len(out)))
+    base = mix(seed)
+    for f in range(len(out)):
+        out[f] = (f32(below(mix(base + u64(f)), 2**24)) * f32(2**-24) - f32(0.5)) * width
+
+
+@kernel
+def fold_in(
+    user: Array, factors: Array, bias: Array, places: Array, place_count: int, seed: int
+) -> None:
+    """Fit a user's vector afresh from their `places`, in bounded time. Places stay as they are."""
+    seed_vector(seed, user)
+    if len(places) == 0:
+        return
+    steps = min(FOLD_IN_STEPS, 16 * len(places))
+    bits, pairs = mix(seed), np.empty((steps, 2), np.uint32)
+    for done in range(steps):
+        bits = mix(bits)
+        # A long history is sampled evenly, and a short one is gone through several times.
+        turn = done * len(places) // steps if len(places) > steps else done % len(places)
+        pairs[done, 0], pairs[done, 1] = places[turn], below(bits, place_count)
+    for done in range(steps):
+        for place in pairs[min(done + 6, steps - 1)]:
+            fetch(factors, bias, place)
+        liked, other = pairs[done, 0], pairs[done, 1]
+        margin = bias[liked] - bias[other]
+        for f in range(len(user)):
+            margin += user[f] * (factors[liked, f] - factors[other, f])
+        rate = f32(1.6) / f32(done + 8)
+        push, keep = rate * surprise(margin), f32(1) - rate * f32(REGULARISATION)
+        for f in range(len(user)):
+            user[f] = keep * user[f] + push * (factors[liked, f] - factors[other, f])

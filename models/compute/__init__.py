@@ -1,0 +1,1 @@
+"""What kernels are built from: the compiler's settings, fast arithmetic and SIMD values."""

@@ -1,0 +1,1 @@
+"""From the records of a topic to the changes that they make."""

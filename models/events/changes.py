@@ -1,0 +1,137 @@
+"""What flows through the engine: work comes in, is planned as a change, and leaves an entry.
+
+Work is read from a topic. Planning it alters nothing. The change holds new user records and one
+journal entry, and every copy of the engine applies the entries in the same order.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from flaneur.models.compute.jit import Array
+from flaneur.models.messages.events import Marker
+from flaneur.models.messages.places import Place
+
+VISIT = np.dtype(
+    [("person", "<u8"), ("time", "<u4"), ("place", "<i4"), ("lat", "<i4"), ("lon", "<i4")]
+)
+"""A stored check-in: a hash of the user's id, epoch seconds, the place's number, own position."""
+
+
+@dataclass(frozen=True)
+class CheckIns:
+    """Valid check-ins in arrival order, as columns."""
+
+    user_ids: list[str]
+    """The distinct users."""
+    user: Array
+    """Each check-in's index into `user_ids`."""
+    poi_id: Sequence[str]
+    time: Array
+    received_ms: Array
+    lat: Array
+    lon: Array
+    category: Sequence[str | list[str] | None]
+    city: Sequence[str | None]
+    name: Sequence[str | None]
+
+    def only(self, wanted: Array) -> "CheckIns":
+        """The check-ins that a mask picks, with the same list of users."""
+        _, *columns = vars(self).values()
+        picked: list[Any] = [
+            column[wanted] if isinstance(column, np.ndarray) else list(compress(column, wanted))
+            for column in columns
+        ]
+        return CheckIns(self.user_ids, *picked)
+
+
+@dataclass(frozen=True)
+class Erasures:
+    """Users to forget, with when each request was received, and markers from an export."""
+
+    user_ids: list[str]
+    received_ms: list[int]
+    markers: list[Marker]
+
+
+@dataclass(frozen=True)
+class Expiry:
+    """Users whose visits dated before an epoch second are to go."""
+
+    user_ids: list[str]
+    before: int
+
+
+@dataclass(frozen=True)
+class Edits:
+    """Catalogue messages in arrival order."""
+
+    places: list[Place]
+    user_ids: list[str] = field(default_factory=list)
+
+
+Work = CheckIns | Erasures | Expiry | Edits
+
+
+@dataclass(frozen=True)
+class Declared:
+    """Ids that need place numbers. Numbers follow journal order, so all workers agree on them."""
+
+    poi_ids: list[str]
+
+
+@dataclass(frozen=True)
+class Visited:
+    """Accepted check-ins, with what the shared state needs to learn from them."""
+
+    visits: Array
+    first: Array
+    """Whether each is its user's first at that place."""
+    previous: Array
+    """The place and time of the user's visit before each one."""
+    facts: list[list[Any]]
+    """The texts that the check-ins give their places, where they may be news."""
+    training: int
+    """The training that `vectors` belong to."""
+    vectors: Array
+    steps: Array
+
+
+@dataclass(frozen=True)
+class Removed:
+    """Visits that were erased or have expired."""
+
+    visits: Array
+    last: Array
+    """Whether each was its user's last at that place."""
+    markers: list[list[Any]]
+    """One per erased user. An entry that has any must not stay in the journal."""
+
+
+@dataclass(frozen=True)
+class Edited:
+    """Catalogue messages, with only the fields that were given."""
+
+    places: list[dict[str, Any]]
+
+
+Entry = Declared | Visited | Removed | Edited
+"""Every field of an entry is a numpy array or plain JSON."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """Everything one piece of work writes. It takes effect whole or not at all."""
+
+    entry: Entry | None = None
+    records: dict[str, bytes] = field(default_factory=dict)
+    """New records by user id. Empty bytes delete the user."""
+    appended: dict[str, bytes] = field(default_factory=dict)
+    """Visits to add to the end of a user's archive."""
+    rewritten: dict[str, bytes] = field(default_factory=dict)
+    """Archives to replace. Empty bytes delete one."""
+    counters: dict[str, int] = field(default_factory=dict)
+    """What to add to `checkins`, `users`, `duplicates`, `expired`, `erased` and `forgotten`."""

@@ -1,0 +1,142 @@
+"""Raw records in, validated work out. Whatever is refused comes back with its reason."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from operator import itemgetter
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
+from pydantic_core import SchemaValidator
+from pydantic_core import core_schema as core
+
+from flaneur.models.events.changes import Edits
+from flaneur.models.events.columns import Columns, Intake, Row
+from flaneur.models.events.columns import Refusal as Refusal
+from flaneur.models.limits import MAX_RECORD_BYTES
+from flaneur.models.messages.base import Id, explain
+from flaneur.models.messages.events import CheckIn, Forget
+from flaneur.models.messages.places import Place
+from flaneur.models.messages.queries import Query
+from flaneur.models.messages.replies import Failure, Problem
+
+_SHARE = 200  # records validated at a time, so that their dicts reuse memory that is still cached
+
+
+class _Addressed(BaseModel):
+    request_id: Id
+
+
+class _Typed(BaseModel):
+    """What tells a forget message from a check-in."""
+
+    type: Any = None
+
+
+def _as_dict(declared: dict[str, FieldInfo]) -> SchemaValidator:
+    """A validator with a model's field rules that makes a plain dict."""
+    fields = {}
+    for name, field in declared.items():
+        schema = TypeAdapter[Any](field.rebuild_annotation()).core_schema
+        if not field.is_required():
+            schema = core.with_default_schema(schema, default=field.default)
+        fields[name] = core.typed_dict_field(schema, required=field.is_required())
+    return SchemaValidator(core.typed_dict_schema(fields))
+
+
+_TYPED = _as_dict(_Typed.model_fields)
+_ROW = _as_dict(CheckIn.model_fields | _Typed.model_fields)
+
+
+def read_checkins(values: Sequence[bytes | None], received_ms: Sequence[int]) -> Intake:
+    """Records of the check-ins topic. A forget message splits them into several pieces."""
+    return _gather(_read_share, values, received_ms)
+
+
+def arrange(messages: Sequence[Any], received_ms: Sequence[int]) -> Intake:
+    """As `read_checkins`, for `CheckIn` and `Forget` objects or dicts of their fields."""
+    return _gather(lambda share: list(map(_take_one, share)), messages, received_ms)
+
+
+def read_places(values: Sequence[bytes | None]) -> Intake:
+    """Records of the places topic."""
+    parsed = [_parse(Place.__pydantic_validator__, value) for value in values]
+    places = [each for each in parsed if isinstance(each, Place)]
+    refusals = [
+        each._replace(index=i) for i, each in enumerate(parsed) if isinstance(each, Refusal)
+    ]
+    return [(Edits(places), len(values))] if places else [], refusals
+
+
+def read_query(value: bytes | None) -> Query | Failure | Refusal:
+    """A query, the error to reply with, or a refusal when there is nobody to reply to."""
+    query = _parse(Query.__pydantic_validator__, value)
+    if isinstance(query, Query):
+        return query if query.request_id else Refusal(0, "invalid", "request_id: Field required")
+    addressed = _parse(_Addressed.__pydantic_validator__, value, limit=None)
+    if isinstance(addressed, Refusal):
+        return query if query.code == "too_large" else addressed
+    problem = Problem(code="invalid_query", message=query.reason)
+    return Failure(request_id=addressed.request_id, error=problem)
+
+
+def _gather(
+    validate: Callable[[Sequence[Any]], Sequence[Row | Forget | Refusal]],
+    given: Sequence[Any],
+    received_ms: Sequence[int],
+) -> Intake:
+    columns = Columns()
+    for start in range(0, len(given), _SHARE):
+        columns.extend(validate(given[start : start + _SHARE]))
+    return columns.pieces(received_ms)
+
+
+def _read_share(values: Sequence[Any]) -> Sequence[Row | Forget | Refusal]:
+    """Sound check-ins are validated with no Python between one record and the next."""
+    if all(values) and max(map(len, values)) <= MAX_RECORD_BYTES:
+        with suppress(ValidationError):
+            rows = list(map(_ROW.validate_json, values))
+            if "forget" not in map(itemgetter("type"), rows):
+                return rows
+    return list(map(_read_one, values))
+
+
+def _read_one(value: bytes | None) -> Row | Forget | Refusal:
+    row = _parse(_ROW, value)
+    typed = row if isinstance(row, dict) else _parse(_TYPED, value)
+    if isinstance(typed, dict) and typed["type"] == "forget":
+        return _parse(Forget.__pydantic_validator__, value)
+    return row
+
+
+def _take_one(message: Any) -> Row | Forget | Refusal:
+    if isinstance(message, Mapping):
+        validator = Forget.__pydantic_validator__ if message.get("type") == "forget" else _ROW
+        try:
+            return validator.validate_python(message)
+        except ValidationError as error:
+            return Refusal(0, "invalid", explain(error))
+    if isinstance(message, CheckIn):
+        return vars(message)
+    if isinstance(message, Forget):
+        return message
+    return Refusal(0, "invalid", f"must be a dict or a CheckIn, not {type(message).__name__}")
+
+
+def _parse(validator: Any, value: bytes | None, limit: int | None = MAX_RECORD_BYTES) -> Any:
+    """What the validator makes of a record, or a `Refusal` whose index is still to be set."""
+    if value is None:
+        return Refusal(0, "tombstone", "the record has no value")
+    if limit and len(value) > limit:
+        return Refusal(0, "too_large", f"the record has {len(value)} bytes; the limit is {limit}")
+    try:
+        return validator.validate_json(value)
+    except ValidationError as error:
+        reason = explain(error)
+        if error.errors()[0]["type"] != "json_invalid":
+            return Refusal(0, "invalid", reason)
+    try:
+        value.decode()
+    except UnicodeDecodeError as error:
+        return Refusal(0, "invalid_utf8", f"byte {error.start} is not valid UTF-8")
+    return Refusal(0, "invalid_json", reason)

@@ -1,0 +1,1 @@
+"""The ranker's inputs, one module for each family of signals."""

@@ -1,0 +1,1 @@
+"""Distances, cities, time zones and density, all offline."""

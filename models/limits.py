@@ -1,0 +1,8 @@
+"""The limits of size that messages are held to."""
+
+MAX_RECORD_BYTES = 256 * 1024
+MAX_ID_LENGTH = 256
+MAX_TEXT_LENGTH = 512
+MAX_CATEGORIES = 16
+MAX_FILTER_LENGTH = 10_000
+MAX_K = 500

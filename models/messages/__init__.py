@@ -1,0 +1,1 @@
+"""The messages on Flaneur's topics. Importing them loads pydantic and nothing heavier."""

@@ -1,0 +1,102 @@
+"""The types and limits that messages share."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    ValidationError,
+    WithJsonSchema,
+)
+from pydantic_core import core_schema as core
+
+from flaneur.models.limits import MAX_CATEGORIES, MAX_ID_LENGTH, MAX_TEXT_LENGTH
+
+
+def _one_of(*choices: core.CoreSchema, message: str) -> GetPydanticSchema:
+    """The first choice that fits, checked without a call into Python, with one plain error."""
+    schema = core.union_schema(
+        list(choices), mode="left_to_right", custom_error_type="value", custom_error_message=message
+    )
+    return GetPydanticSchema(lambda _type, _handler: schema)
+
+
+def _degrees(limit: int) -> GetPydanticSchema:
+    bounds: dict[str, Any] = {"ge": -limit, "le": limit, "allow_inf_nan": False}
+    return _one_of(
+        core.float_schema(strict=True, **bounds),
+        core.chain_schema([core.str_schema(strict=True), core.float_schema(**bounds)]),
+        message=f"must be a number from -{limit} to {limit}",
+    )
+
+
+_text = core.str_schema(strict=True, max_length=MAX_TEXT_LENGTH)
+_digits = core.str_schema(coerce_numbers_to_str=True, max_length=MAX_ID_LENGTH)
+
+Id = Annotated[
+    str,
+    _one_of(
+        core.str_schema(strict=True, min_length=1, max_length=MAX_ID_LENGTH),
+        core.chain_schema([core.int_schema(strict=True), _digits]),
+        message=f"must be an integer, or text of 1 to {MAX_ID_LENGTH} characters",
+    ),
+]
+Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
+Latitude = Annotated[
+    float, _degrees(90), WithJsonSchema({"type": "number", "minimum": -90, "maximum": 90})
+]
+Longitude = Annotated[
+    float, _degrees(180), WithJsonSchema({"type": "number", "minimum": -180, "maximum": 180})
+]
+Categories = Annotated[
+    str | list[str],
+    _one_of(
+        _text,
+        core.list_schema(_text, max_length=MAX_CATEGORIES),
+        message=f"must be text of up to {MAX_TEXT_LENGTH} characters, "
+        f"or a list of up to {MAX_CATEGORIES} such texts",
+    ),
+]
+Timestamp = Annotated[
+    datetime,
+    _one_of(
+        core.datetime_schema(),
+        # The rest of ISO 8601: an offset in whole hours, as Postgres writes, and the basic format.
+        core.no_info_after_validator_function(datetime.fromisoformat, _text),
+        message="must be ISO 8601, or epoch seconds or milliseconds",
+    ),
+    WithJsonSchema({"type": ["string", "number"]}, mode="validation"),
+    Field(description="ISO 8601, or epoch seconds or milliseconds."),
+]
+Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+
+
+class Message(BaseModel):
+    """Errors never quote the input, which may hold a position."""
+
+    model_config = ConfigDict(hide_input_in_errors=True, use_attribute_docstrings=True)
+
+
+def check_pair(lat: float | None, lon: float | None) -> None:
+    if (lat is None) != (lon is None):
+        raise ValueError("lat and lon must be given together")
+
+
+class Receipt(Message):
+    """Where Kafka stored a record."""
+
+    partition: Annotated[int, Field(ge=0, lt=2**31)]
+    offset: Annotated[int, Field(ge=0, lt=2**63)]
+
+
+def explain(error: ValidationError) -> str:
+    """One line that names each bad field and its fault, and quotes no value."""
+    faults = []
+    for fault in error.errors(include_url=False, include_input=False)[:5]:
+        field = ".".join(str(part)[:64] for part in fault["loc"])
+        message = fault["msg"].removeprefix("Value error, ")
+        faults.append(f"{field}: {message}" if field else message)
+    return "; ".join(faults)

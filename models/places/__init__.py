@@ -1,0 +1,1 @@
+"""The place table: each place's fields, categories, city and counts."""

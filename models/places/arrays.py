@@ -1,0 +1,85 @@
+"""The arrays that every process shares, grouped so that kernels can take them whole.
+
+`Counts` and a place's position, city and totals are exact: they depend only on the set of records.
+`Traces`, `Factors` and a place's pulse depend on the order of arrival until the next retrain.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from flaneur.models.compute.jit import Array
+
+PARTS = 7 * 4
+"""Slots 0 to 27 are the six-hour parts of Monday to Sunday, 28 to 34 the days, 35 the week."""
+WEEK = PARTS + 7
+SLOTS = WEEK + 1
+HOURS = 2 * 24
+"""The hours of a weekday, then those of a weekend day."""
+CATEGORY_ROWS = 512
+"""Signals keep categories in this many rows. Any more share rows, though not their counts."""
+
+PLACE = np.dtype(
+    [
+        ("lat", "<i4"),
+        ("lon", "<i4"),
+        ("checkins", "<i4"),
+        ("visitors", "<i4"),
+        ("city", "<i4"),
+        ("category_set", "<i4"),  # the row of `Counts.profiles`
+        ("block", "<i4"),  # rows of `Counts.crowds`, for cells of 100 m and 500 m
+        ("district", "<i4"),
+        ("category_row", "<i2"),
+        ("zone", "<i2"),
+        ("visitors_needed", "<i4"),  # visitors needed before it is recommended
+        ("born", "<u4"),  # the pulse: first and latest check-in,
+        ("seen", "<u4"),
+        ("burst", "<f4"),  # first visits decayed over hours, days and months as of `seen`,
+        ("today", "<f4"),
+        ("trend", "<f4"),
+        ("habit", "<f4"),
+        ("draw", "<f4"),  # and the sum of log distances that people came from
+        ("wait", "<f4"),
+    ]
+)
+PULSE = ("born", "seen", "burst", "today", "trend", "habit", "draw", "wait")
+HIDDEN = 2**31 - 1
+"""The quorum of a place that is closed, private or not located."""
+NO_ZONE = -1
+
+CITY_CATEGORY = np.dtype([("category", "<i4"), ("city", "<i4"), ("next", "<i4")])
+"""One category in one city. `next` links a city's shelves; row 0 stands for none."""
+
+
+class Counts(NamedTuple):
+    """Check-ins by place, category and city, sliced by local time."""
+
+    parts: Array  # [place, part]
+    hours: Array  # [place, hour]
+    category_sets: Array  # [profile]: how many shelves, then the shelves, main category first
+    city_categories: Array
+    checkins: Array  # [slot, shelf]: Chen's n
+    visited: Array  # [slot, shelf]: places with any check-in
+    first_city_category: Array  # [city]
+    city_checkins: Array  # [city, slot]: Σn
+    cities: Array  # [slot, category]: Chen's z
+    all_cities: Array  # [slot]: Σz
+    category_hours: Array  # [hour, genre], then a row of totals
+    cell_places: Array  # [cell]: visited places
+
+
+def no_counts() -> Counts:
+    return Counts(
+        parts=np.zeros((1, PARTS), np.int32),
+        hours=np.zeros((1, HOURS), np.uint16),
+        category_sets=np.zeros((1, 17), np.int32),
+        city_categories=np.zeros(1, CITY_CATEGORY),
+        checkins=np.zeros((SLOTS, 1), np.int64),
+        visited=np.zeros((SLOTS, 1), np.int32),
+        first_city_category=np.zeros(1, np.int32),
+        city_checkins=np.zeros((1, SLOTS), np.int64),
+        cities=np.zeros((SLOTS, 1), np.int32),
+        all_cities=np.zeros(SLOTS, np.int64),
+        category_hours=np.zeros((HOURS + 1, CATEGORY_ROWS), np.int64),
+        cell_places=np.zeros(1, np.int32),
+    )

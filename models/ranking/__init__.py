@@ -1,0 +1,1 @@
+"""From a query to its reply: score the candidates, select, and explain."""

@@ -1,0 +1,1 @@
+"""Choosing the few hundred candidates that are worth scoring."""

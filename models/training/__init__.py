@@ -1,0 +1,1 @@
+"""The retrain: examples from the past, fitting, and the gate."""

@@ -1,0 +1,1 @@
+"""What is stored for each user, and how it is updated."""

@@ -1,0 +1,76 @@
+"""Stored visits as one array, for work on whole histories."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from flaneur.models.compute.jit import Array
+from flaneur.models.events.changes import VISIT, Entry, Removed, Visited
+from flaneur.models.places.visit_times import visit_keys
+from flaneur.models.users import record as h
+
+_STORED = np.dtype(VISIT.descr[1:])
+
+
+def person_of(user_id: str) -> bytes:
+    """The 64 bits that stand for a user in visits."""
+    return hashlib.blake2s(user_id.encode(), digest_size=8).digest()
+
+
+def hash_ids(user_ids: Iterable[str]) -> Array:
+    """Each user's `person`."""
+    return np.frombuffer(b"".join(map(person_of, user_ids)), "<u8")
+
+
+def header_word(record: bytes, word: int, words: int = 1) -> int:
+    return int.from_bytes(record[4 * word : 4 * (word + words)], "little")
+
+
+def collect(records: Sequence[bytes], archives: Sequence[bytes | None]) -> Array:
+    """All the visits of these users, user by user."""
+    histories = [
+        (archive or b"") + record[len(record) - _STORED.itemsize * header_word(record, h.RECENT) :]
+        for record, archive in zip(records, archives, strict=True)
+    ]
+    stored = np.frombuffer(b"".join(histories), _STORED)
+    persons = np.array([header_word(record, h.PERSON, 2) for record in records], np.uint64)
+    visits = np.empty(len(stored), VISIT)
+    visits["person"] = np.repeat(persons, [len(each) // _STORED.itemsize for each in histories])
+    visits[list(_STORED.fields or ())] = stored
+    return visits
+
+
+def reconcile(scanned: Array, entries: Iterable[Entry]) -> Array:
+    """The visits as of the last entry, given a scan made while the entries were being written.
+
+    Whatever the scan saw of a visit, the last entry that names it decides.
+    """
+    moves = [entry for entry in entries if isinstance(entry, Visited | Removed)]
+    visits = np.concatenate([scanned, *(entry.visits for entry in moves)])
+    present = np.repeat(
+        [True, *(isinstance(entry, Visited) for entry in moves)],
+        [len(scanned), *(len(entry.visits) for entry in moves)],
+    )
+    order, starts_run = _runs(visits["person"], visit_keys(visits))
+    final = order[np.roll(starts_run, -1)]
+    return visits[np.sort(final[present[final]])]
+
+
+def first_visits(visits: Array) -> Array:
+    """Marks the first entry of each pair of user and place."""
+    order, starts_run = _runs(visits["person"], visits["place"])
+    first = np.zeros(len(visits), np.bool_)
+    first[order[starts_run]] = True
+    return first
+
+
+def _runs(major: Array, minor: Array) -> tuple[Array, Array]:
+    """A stable order by two keys, and where in it each run of equal keys starts."""
+    order = np.lexsort((minor, major))
+    starts_run = np.zeros(len(order), np.bool_)
+    starts_run[:1] = True
+    for key in (major, minor):
+        ordered = key[order]
+        starts_run[1:] |= ordered[1:] != ordered[:-1]
+    return order, starts_run

@@ -1,0 +1,1 @@
+"""Flaneur from Python, through Kafka."""

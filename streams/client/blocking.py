@@ -1,0 +1,112 @@
+"""Flaneur from Python, through Kafka."""
+
+import weakref
+from collections.abc import Iterable
+from concurrent.futures import wait
+from contextlib import closing
+from typing import Self, Unpack
+
+from flaneur.models.messages.base import Receipt
+from flaneur.models.messages.events import CheckIn
+from flaneur.models.messages.places import Place
+from flaneur.models.messages.replies import Recommendation
+from flaneur.store.settings import Settings
+from flaneur.streams.client.calls import Calls, Result, Steps
+from flaneur.streams.client.fields import (
+    CheckInFields,
+    CheckInLike,
+    PlaceFields,
+    PlaceLike,
+    QueryFields,
+    checkin_record,
+    merge,
+    place_record,
+)
+
+
+class BaseClient:
+    """How both clients are set up."""
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        kafka: str | None = None,
+        namespace: str | None = None,
+        timeout: float = 10.0,
+        read_your_writes: bool = True,
+    ) -> None:
+        """Reads the `FLANEUR_*` variables unless given `settings`, and connects at the first call.
+
+        `timeout` bounds each call, in seconds. With `read_your_writes`, an answer for a user
+        waits until the check-ins that this client sent for them have been applied.
+        """
+        given = settings.model_dump() if settings else {}
+        chosen = {"kafka": kafka, "namespace": namespace}
+        given.update({name: value for name, value in chosen.items() if value is not None})
+        self.settings = Settings(**given)
+        self._calls = Calls(self.settings, timeout, read_your_writes)
+        self._topics = self._calls.link.topics
+        self._close = weakref.finalize(self, self._calls.link.close)
+
+
+class Client(BaseClient):
+    """Sends check-ins and asks for recommendations. Share one between threads.
+
+    A bad argument is a ValueError. A server's fault is an UnavailableError that names it.
+    """
+
+    def check_in(
+        self, checkin: CheckInLike | None = None, /, **fields: Unpack[CheckInFields]
+    ) -> Receipt:
+        """Returns once Kafka has stored the check-in. As a keyword, `timestamp` defaults to now."""
+        record = checkin_record(merge(CheckIn, checkin, fields))
+        return _run(self._calls.send(self._topics.checkins, record))
+
+    def check_in_many(self, checkins: Iterable[CheckInLike]) -> int:
+        """Sends any number in bounded memory, and returns how many once all are stored."""
+        return _run(self._calls.send_all(self._topics.checkins, checkins, checkin_record))
+
+    def update_place(
+        self, place: PlaceLike | None = None, /, **fields: Unpack[PlaceFields]
+    ) -> None:
+        """Adds or edits a catalogue entry. Given fields replace stored ones; None clears one."""
+        _run(self._calls.send(self._topics.places, place_record(merge(Place, place, fields))))
+
+    def update_places(self, places: Iterable[PlaceLike]) -> int:
+        """Like `check_in_many`, for the catalogue."""
+        return _run(self._calls.send_all(self._topics.places, places, place_record))
+
+    def forget(self, user_id: str | int) -> Receipt:
+        """Asks for a user to be erased."""
+        return _run(self._calls.forget(user_id))
+
+    def recommend(
+        self, *, timeout: float | None = None, **query: Unpack[QueryFields]
+    ) -> Recommendation:
+        """The answer to a query, or a QueryError. `after=None` waits for no check-in."""
+        return _run(self._calls.recommend(query, timeout))
+
+    def wait_until_applied(self, *receipts: Receipt, timeout: float | None = None) -> None:
+        """Waits until these records, or else all that this client has sent, show in answers."""
+        _run(self._calls.wait_until_applied(receipts, timeout))
+
+    def close(self) -> None:
+        """Disconnects. Nothing is lost, since every send was confirmed before it returned."""
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _run(steps: Steps[Result]) -> Result:
+    with closing(steps):
+        while True:
+            try:
+                future, seconds = next(steps)
+            except StopIteration as finished:
+                return finished.value
+            wait([future], seconds)

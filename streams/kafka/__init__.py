@@ -1,0 +1,1 @@
+"""Topics, and the consumers and producers that reach them."""

@@ -1,0 +1,1 @@
+"""What the ingest and query workers share."""
