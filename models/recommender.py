@@ -1,18 +1,22 @@
 """Flaneur in one process, with no servers."""
 
+import copy
 import secrets
 import threading
 import time
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import islice
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 from pydantic import ValidationError
 
+from flaneur.models import saved_file
 from flaneur.models.engine import Engine
-from flaneur.models.events.changes import CheckIns, Edits, Expiry, Work
+from flaneur.models.errors import PicklableError
+from flaneur.models.events.changes import Edits, Work
 from flaneur.models.events.intake import Refusal, arrange
+from flaneur.models.memory_store import MemoryStore
 from flaneur.models.messages.base import explain
 from flaneur.models.messages.events import CheckIn, Forget
 from flaneur.models.messages.places import Place
@@ -21,13 +25,12 @@ from flaneur.models.messages.replies import QueryError, Recommendation
 from flaneur.models.settings import ModelSettings
 from flaneur.models.training import retrain as training
 from flaneur.models.training.retrain import Progress, TrainingReport
-from flaneur.models.users import visits
 
 _BATCH = 20_000
 _COUNTERS = ("checkins", "duplicates", "expired", "erased", "forgotten", "users")
 
 
-class InvalidCheckInsError(ValueError):
+class InvalidCheckInsError(PicklableError, ValueError):
     """Some check-ins were refused. All the others were learnt."""
 
     def __init__(self, refusals: list[Refusal]) -> None:
@@ -52,11 +55,24 @@ class Recommender:
     """
 
     def __init__(self, **settings: Any) -> None:
-        self.engine = Engine(ModelSettings(**settings), secrets.token_bytes(16))
-        self.records: dict[str, bytes] = {}
-        self.archives: dict[str, bytearray] = {}
-        self._counters: Counter[str] = Counter()
+        self.store = MemoryStore(Engine(ModelSettings(**settings), secrets.token_bytes(16)))
         self._lock = threading.RLock()
+
+    @property
+    def engine(self) -> Engine:
+        return self.store.engine
+
+    @engine.setter
+    def engine(self, engine: Engine) -> None:
+        self.store.engine = engine
+
+    @property
+    def records(self) -> dict[str, bytes]:
+        return self.store.records
+
+    @property
+    def archives(self) -> dict[str, bytearray]:
+        return self.store.archives
 
     def learn(self, checkins: Iterable[CheckIn | Forget | Mapping[str, Any]]) -> None:
         """Learn check-ins, in any order. Raises at the end if any were invalid."""
@@ -84,11 +100,8 @@ class Recommender:
     def retrain(self, progress: Progress | None = None) -> TrainingReport:
         """Rebuild everything from the visits. A model that the report refuses does not go live."""
         with self._lock:
-            now, user_ids = time.time(), list(self.records)
-            if expired := self.engine.expired(list(self.records.values()), now):
-                self.carry_out(Expiry([user_ids[i] for i in expired], self.engine.horizon(now)))
-            archives = [bytes(self.archives.get(user_id, b"")) for user_id in self.records]
-            stored = visits.collect(list(self.records.values()), archives)
+            self.store.expire(now := time.time())
+            stored = self.store.visits()
             version = self.engine.trained_model.version + 1
             engine, report = training.retrain(self.engine, stored, version, now, progress)
             if not report.refusal:
@@ -122,36 +135,31 @@ class Recommender:
         with self._lock:
             figures = {"places": self.engine.place_count}
             figures["model_version"] = self.engine.trained_model.version
-            return {name: self._counters[name] for name in _COUNTERS} | figures
+            return {name: self.store.counters[name] for name in _COUNTERS} | figures
 
-    def copy(self) -> "Recommender":
+    def save(self, path: str | Path) -> None:
+        """Write everything learnt to a file, which this and every later release can `load`."""
+        saved_file.write(Path(path), self.__getstate__())
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """What `save` wrote. Runs no code from the file, and raises `FormatError` if damaged."""
+        recommender = cls.__new__(cls)
+        recommender.__setstate__(saved_file.read(Path(path)))
+        return recommender
+
+    def copy(self) -> Self:
         """An independent recommender that has learnt the same."""
+        return copy.deepcopy(self)
+
+    def __getstate__(self) -> bytes:
         with self._lock:
-            engine, twin = self.engine, Recommender()
-            twin.engine = Engine.load(engine.save(), engine.shared.settings, engine.erasure_key)
-            twin.records, twin._counters = self.records.copy(), self._counters.copy()
-            twin.archives = {user_id: archive.copy() for user_id, archive in self.archives.items()}
-            return twin
+            return self.store.encode()
+
+    def __setstate__(self, data: bytes) -> None:
+        self.store, self._lock = MemoryStore.decode(data), threading.RLock()
 
     def carry_out(self, work: Work) -> None:
-        """Do validated work, as an ingest worker does but with nothing to commit to."""
+        """Do validated work."""
         with self._lock:
-            engine = self.engine
-            if declared := engine.declare(work):
-                engine.apply(declared)
-            records = list(map(self.records.get, work.user_ids))
-            archives = {u: bytes(self.archives[u]) for u in engine.archives_needed(work, records)}
-            change = engine.plan(work, records, archives, 0)
-            self.records |= change.records
-            if not isinstance(work, CheckIns):
-                for user_id, record in change.records.items():
-                    if not record:
-                        del self.records[user_id]
-            for user_id in change.rewritten:
-                self.archives.pop(user_id, None)
-            for user_id, more in (change.appended | change.rewritten).items():
-                if more:
-                    self.archives.setdefault(user_id, bytearray()).extend(more)
-            self._counters.update(change.counters)
-            if change.entry:
-                engine.apply(change.entry)
+            self.store.carry_out(work)

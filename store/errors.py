@@ -1,5 +1,7 @@
 """Faults that an operator can act on. Each message is one plain line."""
 
+from flaneur.models.errors import PicklableError
+
 
 class DeploymentError(RuntimeError):
     """A server is unreachable, or is set up in a way that Flaneur cannot work with."""
@@ -13,7 +15,7 @@ class LeaseError(DeploymentError):
     """Another job holds the lease, or this job's lease has lapsed."""
 
 
-class DivergedError(DeploymentError):
+class DivergedError(PicklableError, DeploymentError):
     """Redis no longer holds the history that this copy of the engine was following."""
 
     def __init__(self) -> None:

@@ -4,8 +4,7 @@ from typing import NamedTuple, Self
 
 from pydantic import BaseModel, Field
 
-FORMAT = 1
-"""The version of the keys and of the bytes in them."""
+from flaneur.models.stored_format import FORMAT as FORMAT
 
 Partition = tuple[str, int]
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from flaneur.models import codec
 from flaneur.models.compute.jit import Array
 from flaneur.models.engine import Engine
 from flaneur.models.events.changes import Entry
 from flaneur.models.users import visits
-from flaneur.store import codec, snapshots
+from flaneur.store import snapshots
 from flaneur.store.lease import Lease
 from flaneur.store.replica import Replica
 from flaneur.store.store import Store

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from flaneur.models import codec
 from flaneur.models.engine import Engine
 from flaneur.models.events.changes import Entry
-from flaneur.store import codec, snapshots
+from flaneur.store import snapshots
 from flaneur.store.errors import DeploymentError, DivergedError
 from flaneur.store.head import Head
 from flaneur.store.store import Store

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import orjson
 
+from flaneur.models import codec
 from flaneur.models.events.changes import Change, Declared, Removed, Work
-from flaneur.store import codec
 from flaneur.store.head import Cursor, Partition
 from flaneur.store.replica import Reading, Replica
 

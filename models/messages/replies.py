@@ -6,6 +6,7 @@ from pydantic import (
     Field,
 )
 
+from flaneur.models.errors import PicklableError
 from flaneur.models.messages.base import Message
 
 
@@ -66,7 +67,7 @@ class Failure(Message):
     error: Problem
 
 
-class QueryError(ValueError):
+class QueryError(PicklableError, ValueError):
     """A query that cannot be answered."""
 
     def __init__(self, code: ErrorCode, message: str) -> None:

@@ -8,6 +8,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import BaseModel, ValidationError
 
+from flaneur.models.errors import PicklableError
 from flaneur.models.limits import MAX_RECORD_BYTES
 from flaneur.models.messages.base import Message, explain
 from flaneur.models.messages.replies import ErrorCode
@@ -64,7 +65,7 @@ class HttpFailure(Message):
     error: HttpProblem
 
 
-class RefusedError(Exception):
+class RefusedError(PicklableError):
     """Ends a request with an `HttpFailure`."""
 
     def __init__(self, code: HttpCode, message: str, headers: dict[str, str] | None = None) -> None:

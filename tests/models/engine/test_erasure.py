@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from flaneur import Recommender
+from flaneur.models import codec
 from flaneur.models.events.changes import Expiry
 from flaneur.models.users.visits import person_of
-from flaneur.store import codec
 from tests.models.engine.oracle import assert_exact
 from tests.models.engine.support import (
     DAY,

@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
+from flaneur.models import codec
 from flaneur.models.events.changes import VISIT, Removed
-from flaneur.store import codec
-from flaneur.store.errors import DeploymentError
+from flaneur.models.stored_format import FormatError
 
 TYPES = st.sampled_from(["?", "u1", "<i4", "<u8", "<f4", VISIT, [("a", "<f4", (3,)), ("b", "u1")]])
 ARRAYS = TYPES.flatmap(lambda t: arrays.arrays(np.dtype(t), arrays.array_shapes(min_side=0)))
@@ -37,7 +37,7 @@ def test_an_entry_keeps_its_kind_and_ignores_padding():
 
 
 def test_bytes_in_a_later_format_are_refused():
-    with pytest.raises(DeploymentError, match="format 2"):
+    with pytest.raises(FormatError, match="format 2"):
         codec.decode(b"\x02" + codec.encode({})[1:])
 
 

@@ -16,8 +16,7 @@ import orjson
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from flaneur.models.events.changes import Entry
-from flaneur.store.errors import DeploymentError
-from flaneur.store.head import FORMAT
+from flaneur.models.stored_format import FORMAT, FormatError
 
 _PREFIX = struct.Struct("<HI")
 _KINDS = {kind.__name__: kind for kind in get_args(Entry)}
@@ -35,7 +34,7 @@ def encode(fields: Mapping[str, Any]) -> bytes:
 def decode(data: bytes | bytearray) -> dict[str, Any]:
     version, length = _PREFIX.unpack_from(data)
     if version != FORMAT:
-        raise DeploymentError(f"found data in format {version}; this release reads format {FORMAT}")
+        raise FormatError(f"found data in format {version}; this release reads format {FORMAT}")
     at = _PREFIX.size + length
     fields, layout = orjson.loads(memoryview(data)[_PREFIX.size : at])
     for name, spelling, shape in layout:

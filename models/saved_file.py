@@ -1,0 +1,36 @@
+"""The file of a saved `Recommender`: a signature, a SHA-256 digest, then the data under zstd."""
+
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+
+import cramjam
+
+from flaneur.models.stored_format import FormatError
+
+_SIGNATURE = b"\x89Flaneur"
+
+
+def write(path: Path, data: bytes) -> None:
+    """Replaces the file in one step. Only its owner can read it: it tells where people went."""
+    packed = bytes(cramjam.zstd.compress(data, level=1))
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.writelines([_SIGNATURE, hashlib.sha256(packed).digest(), packed])
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def read(path: Path) -> bytes:
+    with path.open("rb") as file:
+        if file.read(len(_SIGNATURE)) != _SIGNATURE:
+            raise FormatError(f"{path} was not written by Recommender.save")
+        digest, packed = file.read(hashlib.sha256().digest_size), file.read()
+    if hashlib.sha256(packed).digest() != digest:
+        raise FormatError(f"{path} is damaged or cut short")
+    return bytes(cramjam.zstd.decompress(packed))
