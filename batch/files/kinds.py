@@ -75,7 +75,11 @@ _USUAL = {
 
 
 def _kind(name: str, model: type[Message], **more: list[str]) -> Kind:
-    return Kind(name, model, {f: _USUAL[f] + more.get(f, []) for f in model.model_fields})
+    return Kind(
+        name,
+        model,
+        {f: _USUAL.get(f, [f.replace("_", "")]) + more.get(f, []) for f in model.model_fields},
+    )
 
 
 CHECKINS = _kind("check-ins", CheckIn)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from itertools import starmap, zip_longest
 from operator import itemgetter
 from typing import Any
 
@@ -58,9 +59,9 @@ def arrange(messages: Sequence[Any], received_ms: Sequence[int]) -> Intake:
     return _gather(lambda share: list(map(_take_one, share)), messages, received_ms)
 
 
-def read_places(values: Sequence[bytes | None]) -> Intake:
-    """Records of the places topic."""
-    parsed = [_parse(Place.__pydantic_validator__, value) for value in values]
+def read_places(values: Sequence[bytes | None], keys: Sequence[bytes | None] = ()) -> Intake:
+    """Records of the places topic. A tombstone deletes the place that its key names."""
+    parsed = list(starmap(_read_place, zip_longest(values, keys)))
     places = [each for each in parsed if isinstance(each, Place)]
     refusals = [
         each._replace(index=i) for i, each in enumerate(parsed) if isinstance(each, Refusal)
@@ -107,6 +108,15 @@ def _read_one(value: bytes | None) -> Row | Forget | Refusal:
     if isinstance(typed, dict) and typed["type"] == "forget":
         return _parse(Forget.__pydantic_validator__, value)
     return row
+
+
+def _read_place(value: bytes | None, key: bytes | None) -> Place | Refusal:
+    if value is not None:
+        return _parse(Place.__pydantic_validator__, value)
+    try:
+        return Place(poi_id=(key or b"").decode(), deleted=True)
+    except ValueError:
+        return Refusal(0, "tombstone", "the record has no value, and its key is not a poi_id")
 
 
 def _take_one(message: Any) -> Row | Forget | Refusal:

@@ -39,6 +39,11 @@ class PlaceFields(_PlaceFacts, total=False):
 
     closed: bool | None
     private: bool | None
+    hours: str | None
+    attributes: Mapping[str, Any] | None
+    same_as: str | int | None
+    source: str | None
+    deleted: bool | None
 
 
 class QueryFields(TypedDict, total=False):

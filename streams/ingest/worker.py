@@ -79,7 +79,7 @@ class Ingest(Worker):
         if topic == self.topics.checkins:
             pieces, refusals = intake.read_checkins(batch.values, batch.received_ms)
         else:
-            pieces, refusals = intake.read_places(batch.values)
+            pieces, refusals = intake.read_places(batch.values, [r.key for r in batch.records])
         for refusal in refusals:
             self.outbox.reject(*batch.source(refusal.index), refusal)
         return list(batch.commits(pieces, refusals))
