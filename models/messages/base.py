@@ -1,7 +1,7 @@
 """The types and limits that messages share."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     BaseModel,
@@ -35,13 +35,22 @@ def _degrees(limit: int) -> GetPydanticSchema:
 
 _text = core.str_schema(strict=True, max_length=MAX_TEXT_LENGTH)
 _digits = core.str_schema(coerce_numbers_to_str=True, max_length=MAX_ID_LENGTH)
+# JSON and its schemas cannot tell 470.0 from 470. Past 2**53 a float has lost digits.
+_whole = core.chain_schema(
+    [core.float_schema(strict=True, gt=-(2**53), lt=2**53), core.int_schema()]
+)
 
 Id = Annotated[
     str,
     _one_of(
         core.str_schema(strict=True, min_length=1, max_length=MAX_ID_LENGTH),
         core.chain_schema([core.int_schema(strict=True), _digits]),
+        core.chain_schema([_whole, _digits]),
         message=f"must be an integer, or text of 1 to {MAX_ID_LENGTH} characters",
+    ),
+    WithJsonSchema(
+        {"type": ["string", "integer"], "minLength": 1, "maxLength": MAX_ID_LENGTH},
+        mode="validation",
     ),
 ]
 Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
@@ -90,6 +99,10 @@ class Receipt(Message):
 
     partition: Annotated[int, Field(ge=0, lt=2**31)]
     offset: Annotated[int, Field(ge=0, lt=2**63)]
+    topic: Literal["checkins", "places"] = Field(
+        default="checkins", exclude_if=lambda topic: topic == "checkins"
+    )
+    """Given only for a catalogue entry."""
 
 
 def explain(error: ValidationError) -> str:

@@ -59,8 +59,8 @@ class Query(Message):
     """Allow places the user has been to."""
     model: Model = "blend"
     """What supplies the relevance."""
-    after: Receipt | None = None
-    """Answer once this check-in has been applied."""
+    after: Receipt | Annotated[list[Receipt], Field(max_length=MAX_FILTER_LENGTH)] | None = None
+    """Answer once the records with these receipts have been applied."""
     reply_partition: Annotated[int, Field(ge=0, lt=2**31)] | None = None
     """The partition to reply on, so that a client can read just one."""
 
