@@ -15,6 +15,7 @@ import numpy as np
 import orjson
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
+from flaneur.models import migration
 from flaneur.models.events.changes import Entry
 from flaneur.models.stored_format import FORMAT, FormatError
 
@@ -33,7 +34,7 @@ def encode(fields: Mapping[str, Any]) -> bytes:
 
 def decode(data: bytes | bytearray) -> dict[str, Any]:
     version, length = _PREFIX.unpack_from(data)
-    if version != FORMAT:
+    if not 1 <= version <= FORMAT:
         raise FormatError(f"found data in format {version}; this release reads format {FORMAT}")
     at = _PREFIX.size + length
     fields, layout = orjson.loads(memoryview(data)[_PREFIX.size : at])
@@ -43,7 +44,7 @@ def decode(data: bytes | bytearray) -> dict[str, Any]:
         # A copy is aligned and writable, which is what the kernels were compiled for.
         fields[name] = np.frombuffer(data, np.uint8, size, at).copy().view(dtype).reshape(shape)
         at += size
-    return fields
+    return fields if version == FORMAT else migration.upgrade(fields)
 
 
 def encode_entry(entry: Entry) -> bytes:

@@ -13,6 +13,7 @@ import cramjam
 import orjson
 
 from flaneur.store.errors import DivergedError, LeaseError, UnavailableError
+from flaneur.store.head import FORMAT
 from flaneur.store.store import Store
 
 _CHUNK_BYTES = 1 << 20
@@ -62,6 +63,7 @@ def install(store: Store, snapshot: Snapshot, swap: dict[str, Any] | None = None
     with uploaded(store, snapshot.data) as blob:
         terms = {
             "snapshot": blob,
+            "format": FORMAT,
             "position": snapshot.position,
             "lineage": snapshot.lineage,
             "written": str(snapshot.written),

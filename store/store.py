@@ -94,7 +94,7 @@ class Store:
     def head(self) -> Head:
         with self.connection() as client:
             fields = client.hgetall(self.key("head"))
-        if (found := int(fields.get(b"format", FORMAT))) != FORMAT:
+        if (found := int(fields.get(b"format", FORMAT))) > FORMAT:
             raise DeploymentError(
                 f"namespace {self.settings.namespace} is stored in format {found}, "
                 f"and this release reads format {FORMAT}"

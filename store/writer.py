@@ -11,7 +11,7 @@ import orjson
 
 from flaneur.models import codec
 from flaneur.models.events.changes import Change, Declared, Removed, Work
-from flaneur.store.head import Cursor, Partition
+from flaneur.store.head import FORMAT, Cursor, Partition
 from flaneur.store.replica import Reading, Replica
 
 _TURN_MS = 5000
@@ -126,6 +126,7 @@ class Writer:
             list(chain.from_iterable(change.rewritten.items())),
         ]
         terms = {
+            "format": FORMAT,
             "position": replica.position,
             "lineage": replica.lineage,
             "token": str(secrets.randbits(63)),

@@ -19,6 +19,9 @@ VISIT = np.dtype(
     [("person", "<u8"), ("time", "<u4"), ("place", "<i4"), ("lat", "<i4"), ("lon", "<i4")]
 )
 """A stored check-in: a hash of the user's id, epoch seconds, the place's number, own position."""
+HISTORY = np.dtype([("places", "<i4"), ("repeats", "<i4"), ("since", "<u4")])
+"""A user just before a visit: their distinct places, their earlier visits to this place, and the
+epoch second of their oldest visit, which is this one's if none is older."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,8 @@ class Visited:
     """Whether each is its user's first at that place."""
     previous: Array
     """The place and time of the user's visit before each one."""
+    history: Array
+    """A `HISTORY` row for each."""
     facts: list[list[Any]]
     """The texts that the check-ins give their places, where they may be news."""
     training: int
@@ -107,6 +112,10 @@ class Removed:
     visits: Array
     last: Array
     """Whether each was its user's last at that place."""
+    had: Array
+    """For each, how many visits its user had at that place before this entry."""
+    left: Array
+    """And how many they have there after it."""
     markers: list[list[Any]]
     """One per erased user. An entry that has any must not stay in the journal."""
 

@@ -23,7 +23,7 @@ from flaneur.models.shared_state import SharedState
 from flaneur.models.units import DAY, NEVER
 from flaneur.models.users import record as h
 from flaneur.models.users import update as recording
-from flaneur.models.users.visits import collect, first_visits, header_word, person_of
+from flaneur.models.users.visits import collect, first_visits, header_word, person_of, repeats
 
 Stored = Sequence[bytes | None]
 
@@ -75,10 +75,10 @@ def plan_checkins(
     if not len(which):
         return Change(counters=counters)
 
-    _, first, previous, steps = done.verdicts
+    _, first, previous, history, steps = done.verdicts
     if len(which) < len(visits):
-        visits, first, previous, steps = (
-            each.take(which, axis=0) for each in (visits, first, previous, steps)
+        visits, first, previous, history, steps = (
+            each.take(which, axis=0) for each in (visits, first, previous, history, steps)
         )
     if shared.trained_model.sampler == "nearby":
         _draw_nearby(shared, visits, steps)
@@ -92,7 +92,7 @@ def plan_checkins(
     counters["users"] = sum(map(written.__contains__, strangers))
     news = shared.places.fields.news(work, which, visits)
     return Change(
-        Visited(visits, first, previous, news, training, vectors, steps),
+        Visited(visits, first, previous, history, news, training, vectors, steps),
         records=written,
         appended=recording.split(done.spilled, work.user_ids),
         counters=counters,
@@ -186,10 +186,11 @@ def _trim(
 
     gone = visits[~kept]
     last = first_visits(np.concatenate((visits[kept], gone)))[kept.sum() :]
+    had, left = repeats(visits)[~kept], repeats(visits, kept)[~kept]
     rebuilt = recording.split(done.records, ids)
     archived = {user_id: b"" for user_id in ids if archives.get(user_id)}
     return Change(
-        Removed(gone, last, markers) if len(gone) or markers else None,
+        Removed(gone, last, had, left, markers) if len(gone) or markers else None,
         records=dict.fromkeys(ids, b"") | rebuilt,
         rewritten=archived | recording.split(done.spilled, ids),
         counters={"checkins": -len(gone), "users": len(rebuilt) - len(ids)},

@@ -19,7 +19,7 @@ from flaneur.models.ranking.workspace import Request
 from flaneur.models.training.fitting import Examples
 from flaneur.models.units import HOUR
 from flaneur.models.users import update as recording
-from flaneur.models.users.visits import first_visits
+from flaneur.models.users.visits import histories
 
 HARD_NEGATIVES, SAMPLED_NEGATIVES = 23, 24
 """An example sets the true place against the best-scored candidates, and a sample of the rest."""
@@ -43,7 +43,8 @@ class Replay:
         self.engine, self.played = engine, 0
         visits[:] = visits[np.lexsort((visits["place"], visits["person"], visits["time"]))]
         self.visits = visits  # sorted where they are, to spare a copy of the largest array
-        self.first = first_visits(self.visits)
+        self.history = histories(self.visits)
+        self.first = self.history["repeats"] == 0
         self._by_user = np.argsort(self.visits["person"], kind="stable").astype(np.int32)
         persons = self.visits["person"][self._by_user]
         opens = np.ones(len(visits), np.bool_)
@@ -67,9 +68,8 @@ class Replay:
             before = self.visits[self._by_user[self._position[span] - 1]]
             previous = np.column_stack((before["place"], before["time"]))
             previous[self.earlier_visits(span) == 0] = -1
-            entry = Visited(
-                self.visits[span], self.first[span], previous, [], 0, _NO_STEPS, _NO_STEPS
-            )
+            played = self.visits[span], self.first[span], previous, self.history[span]
+            entry = Visited(*played, [], 0, _NO_STEPS, _NO_STEPS)
             self.engine.apply(entry)
             self.played = span.stop
 

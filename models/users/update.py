@@ -9,6 +9,7 @@ import numpy as np
 from flaneur.models.algorithms import mgm
 from flaneur.models.compute.fast_math import below, i32, mix, u64
 from flaneur.models.compute.jit import Array, inline, lean, part
+from flaneur.models.events.changes import HISTORY
 from flaneur.models.users import record as h
 from flaneur.models.users.record import UserBuffers
 
@@ -40,6 +41,7 @@ class Verdicts(NamedTuple):
     accepted: Array
     first: Array
     previous: Array  # (place, time) of the user's visit before it, or -1
+    history: Array
     steps: Array  # the user, then `LESSONS` places they liked, then as many others
 
 
@@ -110,6 +112,7 @@ def record(
             np.zeros(count, np.bool_),
             np.empty(count, np.bool_),
             np.empty((count, 2), np.int64),
+            np.empty(count, HISTORY),
             np.empty((count, 1 + 2 * STEPS_PER_CHECKIN), np.int32),
         ),
     )
@@ -139,6 +142,7 @@ def _record(
         distinct = h.tally_all(buffers, before)
         size = _copy(before, h.recent_start(before), len(before), recent, 0)
         received = h.unsigned(before[h.RECEIVED_MS]) | np.int64(before[h.RECEIVED_MS + 1]) << 32
+        oldest = h.unsigned(before[h.OLDEST] if before[h.RECENT] else -1)
         for i in new.order[new.starts[user] : new.starts[user + 1]]:
             at = _insert(recent, size, new.visits, i)
             if at < 0:
@@ -147,6 +151,9 @@ def _record(
             received = max(received, new.received_ms[i])
             known, distinct = distinct, h.tally_visit(buffers, distinct, recent, at, i32(1))
             verdicts.accepted[i], verdicts.first[i] = True, distinct > known
+            oldest, history = min(oldest, np.int64(new.visits[i].time)), verdicts.history[i]
+            history.places, history.since = known, oldest
+            history.repeats = buffers.tally[buffers.row_of[new.visits[i].place], h.COUNT] - 1
             verdicts.previous[i, 0] = verdicts.previous[i, 1] = -1
             if at:
                 verdicts.previous[i, 0] = recent[at - h.VISIT_WORDS + h.PLACE]
@@ -161,8 +168,7 @@ def _record(
         _put_long(after, h.STAMP, stamp)
         _put_long(after, h.PERSON, new.visits[new.order[new.starts[user]]].person)
         _put_long(after, h.RECEIVED_MS, u64(received))
-        if not before[h.RECENT] or h.unsigned(recent[h.TIME]) < h.unsigned(before[h.OLDEST]):
-            after[h.OLDEST] = recent[h.TIME]
+        after[h.OLDEST] = np.int32(oldest)
         after[h.VECTOR_WORDS], after[h.TRAINING] = vector_words, 0
         end = _write_centres(buffers, distinct, places, after, h.HEADER + vector_words)
         spill = size - h.KEPT * h.VISIT_WORDS if size > h.SPILL_AT * h.VISIT_WORDS else 0

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from flaneur.models.compute.jit import Array
-from flaneur.models.events.changes import VISIT, Entry, Removed, Visited
+from flaneur.models.events.changes import HISTORY, VISIT, Entry, Removed, Visited
 from flaneur.models.places.visit_times import visit_keys
 from flaneur.models.users import record as h
 
@@ -65,12 +65,33 @@ def first_visits(visits: Array) -> Array:
     return first
 
 
-def _runs(major: Array, minor: Array) -> tuple[Array, Array]:
-    """A stable order by two keys, and where in it each run of equal keys starts."""
-    order = np.lexsort((minor, major))
+def repeats(visits: Array, counted: Array | None = None) -> Array:
+    """For each visit, how many its user has at its place: in all, or of those that a mask picks."""
+    order, starts_run = _runs(visits["person"], visits["place"])
+    pair = np.empty(len(visits), np.int64)
+    pair[order] = np.cumsum(starts_run) - 1
+    return np.bincount(pair, counted)[pair].astype(np.int32)
+
+
+def histories(visits: Array) -> Array:
+    """The `HISTORY` of each of some visits, which are in time order and are all that there are."""
+    found, steps = np.empty(len(visits), HISTORY), np.arange(len(visits), dtype=np.int32)
+    order, starts_run = _runs(visits["person"], visits["place"])
+    found["repeats"][order] = steps - np.maximum.accumulate(steps * starts_run)
+    order, starts_run = _runs(visits["person"])
+    start, new = np.maximum.accumulate(steps * starts_run), found["repeats"][order] == 0
+    places = np.cumsum(new, dtype=np.int32) - new
+    found["places"][order] = places - places[start]
+    found["since"][order] = visits["time"][order[start]]
+    return found
+
+
+def _runs(*keys: Array) -> tuple[Array, Array]:
+    """A stable order by some keys, major first, and where in it each run of equal keys starts."""
+    order = np.lexsort(keys[::-1])
     starts_run = np.zeros(len(order), np.bool_)
     starts_run[:1] = True
-    for key in (major, minor):
+    for key in keys:
         ordered = key[order]
         starts_run[1:] |= ordered[1:] != ordered[:-1]
     return order, starts_run

@@ -44,6 +44,7 @@ local number = sequence(tip) + 1
 local position = string.format('%d-%s', number, terms.token)
 redis.call('XADD', journal, position, 'after', tip, 'body', body)
 redis.call('HSET', head, 'position', position)
+upgrade(terms.format, position)
 for _, mark in ipairs(terms.marks) do redis.call('HSET', head, mark, number) end
 for counter, amount in pairs(terms.counters) do redis.call('HINCRBY', head, counter, amount) end
 

@@ -54,6 +54,14 @@ local function on_users(command, first, last)
   return results
 end
 
+-- Called by whatever writes bytes in a format. The first to write a newer one starts a new lineage,
+-- so that a worker of an earlier release has its writes refused, reloads, and stops at the format.
+local function upgrade(format, lineage)
+  if tonumber(redis.call('HGET', head, 'format')) < format then
+    redis.call('HSET', head, 'format', format, 'lineage', lineage)
+  end
+end
+
 local function now()
   local time = redis.call('TIME')
   return time[1] + time[2] / 1e6

@@ -26,6 +26,7 @@ if not whole(terms.snapshot) or (swap and swap.previous and not whole(swap.previ
 end
 
 keep(terms.snapshot, 'snapshot')
+upgrade(terms.format, terms.snapshot)
 redis.call('HSET', head, 'base', terms.position, 'folded', terms.written, 'folded_at', now(),
   'snapshot_bytes', terms.bytes)
 if swap then

@@ -29,7 +29,9 @@ def test_arrays_and_json_come_back_unchanged_and_fit_for_kernels(fields):
 
 
 def test_an_entry_keeps_its_kind_and_ignores_padding():
-    entry = Removed(np.ones(2, VISIT), np.array([True, False]), [["key", 1]])
+    entry = Removed(
+        np.ones(2, VISIT), np.array([True, False]), np.full(2, 2), np.zeros(2), [["key", 1]]
+    )
     decoded = codec.decode_entry(codec.encode_entry(entry).ljust(4096))
     assert isinstance(decoded, Removed)
     assert decoded.markers == entry.markers
@@ -37,8 +39,8 @@ def test_an_entry_keeps_its_kind_and_ignores_padding():
 
 
 def test_bytes_in_a_later_format_are_refused():
-    with pytest.raises(FormatError, match="format 2"):
-        codec.decode(b"\x02" + codec.encode({})[1:])
+    with pytest.raises(FormatError, match="format 3"):
+        codec.decode(b"\x03" + codec.encode({})[1:])
 
 
 def test_bytes_cannot_ask_for_python_objects():

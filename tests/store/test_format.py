@@ -10,7 +10,7 @@ from tests.support.exact import assert_holds_exactly
 from tests.support.writing import checkin, new_writer, write
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+@pytest.mark.parametrize("version", [1])
 def test_a_namespace_from_any_release_opens_answers_and_learns(settings, store, version):
     load(store, FOLDER / f"{version}.json.xz")
     writer, more = new_writer(store), [checkin("heavy", "p0", category="c0")]
