@@ -1,13 +1,14 @@
-"""The rules that span a check-in's fields. Producers apply them too, so they need no numpy."""
+"""The rules that span an event's fields. Producers apply them too, so they need no numpy."""
 
 import math
 from datetime import UTC
 from typing import Any
 
-from flaneur.models.messages.events import CheckIn
+from flaneur.models.messages.events import Event, Forget
 
 _DAY = 86_400
 _WIDEST_OFFSET = 14 * 3600
+_NO_ZONE = "timestamp: a time with no UTC offset needs lat and lon, which only a check-in has"
 
 
 def rules(
@@ -15,20 +16,22 @@ def rules(
 ) -> tuple[tuple[Any, str, str], ...]:
     """Whether each rule is broken, then its code and reason. Takes numbers, or arrays of them.
 
-    The check-in's epoch second lies from `earliest` to `latest`, which are NaN if nothing fixes it.
+    The event's epoch second lies from `earliest` to `latest`, which are NaN if nothing fixes it.
     """
     return (
         (has_lat != has_lon, "invalid", "lat and lon must be given together"),
-        (latest != latest, "invalid", "timestamp: a time with no UTC offset needs lat and lon"),
+        (latest != latest, "invalid", _NO_ZONE),
         (latest < 0, "invalid", "timestamp: must not be before 1970"),
         (earliest > now + _DAY, "future", "timestamp: more than a day in the future"),
     )
 
 
-def objection(checkin: CheckIn, now: float) -> str | None:
-    """Why ingest would reject a check-in whose fields are each valid, if it would."""
-    moment, doubt = checkin.timestamp, 0.0
-    has_lat, has_lon = checkin.lat is not None, checkin.lon is not None
+def objection(event: Event, now: float) -> str | None:
+    """Why ingest would reject an event whose fields are each valid, if it would."""
+    if isinstance(event, Forget):
+        return None
+    moment, doubt = event.timestamp, 0.0
+    has_lat, has_lon = (getattr(event, name, None) is not None for name in ("lat", "lon"))
     if moment.tzinfo is None:
         # Only ingest knows the place's zone, so the closest calls are left to it.
         moment, doubt = moment.replace(tzinfo=UTC), _WIDEST_OFFSET if has_lat else math.nan
