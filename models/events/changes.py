@@ -14,6 +14,7 @@ import numpy as np
 from flaneur.models.compute.jit import Array
 from flaneur.models.messages.events import Marker
 from flaneur.models.messages.places import Place
+from flaneur.models.units import NEVER
 
 VISIT = np.dtype(
     [("person", "<u8"), ("time", "<u4"), ("place", "<i4"), ("lat", "<i4"), ("lon", "<i4")]
@@ -103,6 +104,8 @@ class Visited:
     """The training that `vectors` belong to."""
     vectors: Array
     steps: Array
+    received: int = NEVER
+    """The epoch second at which the latest of them was received, if that is known."""
 
 
 @dataclass(frozen=True)

@@ -91,8 +91,9 @@ def plan_checkins(
     strangers = compress(work.user_ids, map(not_, records))
     counters["users"] = sum(map(written.__contains__, strangers))
     news = shared.places.fields.news(work, which, visits)
+    received = min(max(int(work.received_ms.max()) // 1000, 0), NEVER)
     return Change(
-        Visited(visits, first, previous, history, news, training, vectors, steps),
+        Visited(visits, first, previous, history, news, training, vectors, steps, received),
         records=written,
         appended=recording.split(done.spilled, work.user_ids),
         counters=counters,

@@ -96,7 +96,7 @@ class Marker(Message):
     digest: Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
     until: Second
     """Events dated up to this epoch second stay out."""
-    ahead: list[Second] = []
+    ahead: tuple[Second, ...] = ()
     """So do those of these later seconds, which a fast clock gave to erased events."""
     merged_ms: Annotated[int, Field(ge=0, lt=2**53)] | None = None
     """When the id had been merged into another. Its later merges had lost to that one."""
