@@ -14,13 +14,30 @@ from pydantic import (
 from pydantic_core import core_schema as core
 
 from flaneur.models.limits import MAX_CATEGORIES, MAX_ID_LENGTH, MAX_TEXT_LENGTH
+from flaneur.models.messages.times import read_time
+
+
+def from_numpy(value: Any) -> Any:
+    """A numpy number, time or array as Python's own, and any other value as it is."""
+    if type(value).__module__ != "numpy" or not hasattr(value, "dtype"):
+        return value
+    # Python's times stop at microseconds, and numpy gives a finer one as an integer.
+    return (value.astype("datetime64[us]") if value.dtype.kind == "M" else value).tolist()
 
 
 def _one_of(*choices: core.CoreSchema, message: str) -> GetPydanticSchema:
     """The first choice that fits, checked without a call into Python, with one plain error."""
-    schema = core.union_schema(
-        list(choices), mode="left_to_right", custom_error_type="value", custom_error_message=message
-    )
+
+    def first(*schemas: core.CoreSchema) -> core.CoreSchema:
+        return core.union_schema(
+            list(schemas),
+            mode="left_to_right",
+            custom_error_type="value",
+            custom_error_message=message,
+        )
+
+    converted = core.no_info_before_validator_function(from_numpy, first(*choices))
+    schema = core.json_or_python_schema(first(*choices), first(*choices, converted))
     return GetPydanticSchema(lambda _type, _handler: schema)
 
 
@@ -72,13 +89,15 @@ Categories = Annotated[
 Timestamp = Annotated[
     datetime,
     _one_of(
-        core.datetime_schema(),
-        # The rest of ISO 8601: an offset in whole hours, as Postgres writes, and the basic format.
-        core.no_info_after_validator_function(datetime.fromisoformat, _text),
-        message="must be ISO 8601, or epoch seconds or milliseconds",
+        # Outside these years, pydantic may have taken a date's digits for an epoch number.
+        core.datetime_schema(gt=datetime(1980, 1, 1), lt=datetime(2200, 1, 1)),
+        core.no_info_plain_validator_function(read_time),
+        message="must be ISO 8601, or seconds, milliseconds, microseconds or nanoseconds since "
+        "1970; a number below 100,000,000, such as a count of days, is refused",
     ),
     WithJsonSchema({"type": ["string", "number"]}, mode="validation"),
-    Field(description="ISO 8601, or epoch seconds or milliseconds."),
+    WithJsonSchema({"type": "string", "format": "date-time"}, mode="serialization"),
+    Field(description="ISO 8601, or epoch seconds, milliseconds, microseconds or nanoseconds."),
 ]
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 
