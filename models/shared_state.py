@@ -43,7 +43,7 @@ class SharedState:
 
     def __init__(self, settings: ModelSettings, erasure_key: bytes) -> None:
         self.settings = settings
-        self.places = Places(settings, FieldStore(), Categories(), VisitTimes())
+        self.places = Places(settings, FieldStore(), Categories(settings), VisitTimes())
         self.features = FeatureStore()
         self.factors = PlaceFactors(
             np.zeros((1, settings.factors), np.float32), np.zeros(1, np.float32)

@@ -39,7 +39,7 @@ def save_state(shared: SharedState) -> Saved:
 def load_state(shared: SharedState, saved: Saved) -> None:
     """Fill an empty world."""
     size = len(saved["poi_ids"])
-    fields, categories = FieldStore.load(saved), Categories(saved["categories"])
+    fields, categories = FieldStore.load(saved), Categories(shared.settings, saved["categories"])
     places = shared.places = Places(
         shared.settings, fields, categories, VisitTimes.load(saved["ledger"])
     )

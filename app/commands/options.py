@@ -32,7 +32,7 @@ def as_text(value: object) -> str:
     """A setting's value as its flag or variable takes it."""
     if isinstance(value, SecretStr):
         return value.get_secret_value()
-    return json.dumps(value) if isinstance(value, tuple | bool) else str(value)
+    return json.dumps(value) if isinstance(value, tuple | dict | bool) else str(value)
 
 
 def environment(settings: Settings) -> dict[str, str]:

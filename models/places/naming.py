@@ -41,6 +41,9 @@ class Spellings(Generic[Key]):
             del self.uses[key]
         return self._usual.pop(key, None) is not None
 
+    def total(self, key: Key) -> int:
+        return self.uses[key].total() if key in self.uses else 0
+
     def usual(self, key: Key) -> str | None:
         if key not in self._usual and (uses := self.uses.get(key)):
             self._usual[key] = min(uses, key=lambda spelling: (-uses[spelling], spelling))

@@ -12,7 +12,7 @@ from flaneur.models.geo.distance import NOWHERE
 from flaneur.models.places.arrays import CATEGORY_ROWS, HIDDEN, NO_ZONE, PLACE, no_counts
 from flaneur.models.places.categories import Categories
 from flaneur.models.places.cities import Cities
-from flaneur.models.places.fields import CATEGORY, CITY, SEPARATOR, TEXTS, FieldStore
+from flaneur.models.places.fields import CATEGORY, CITY, TEXTS, FieldStore
 from flaneur.models.places.naming import Numbering
 from flaneur.models.places.slot_counts import add_to_totals, count_times, count_visits
 from flaneur.models.places.visit_times import VisitTimes
@@ -41,7 +41,6 @@ class Places:
         """The categories, city text and name in force for each place."""
         self.counts = no_counts()
         self._min_visitors = min(settings.min_visitors, HIDDEN)
-        self._private = {name.strip().casefold() for name in settings.private_categories} - {""}
         self._cells = Cells()
         self._city_categories: Numbering[tuple[int, int]] = Numbering({(0, 0): 0})
         self._category_sets: Numbering[tuple[int, str | None]] = Numbering({(-1, None): 0})
@@ -138,7 +137,7 @@ class Places:
             *city_categories,
         ]
         category_row = 1 + (categories[0] - 1) % (CATEGORY_ROWS - 1) if categories else 0
-        private = not self._private.isdisjoint((text or "").casefold().split(SEPARATOR))
+        private = self.categories.is_private(text)
         self._kinds = with_room(self._kinds, category_set + 1)
         self._kinds[category_set] = category_row, private
 

@@ -169,8 +169,8 @@ class Answerer:
             return _NO_FILTERS
         places = self.shared.places
         # No place has category -1, so a filter of unknown names alone matches nothing.
-        keep = places.categories.known(query.categories) or [-1] if query.categories else []
-        drop = places.categories.known(query.exclude_categories or ())
+        keep = [*places.categories.below(query.categories)[0]] or [-1] if query.categories else []
+        drop = [*places.categories.below(query.exclude_categories or ()).numbers]
         excluded = places.fields.find(query.exclude_poi_ids or ())
         return Filters(np.array(keep, np.int32), np.array(drop, np.int32), excluded[excluded >= 0])
 

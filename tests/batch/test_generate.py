@@ -11,6 +11,7 @@ from flaneur.batch.generate import generate
 from flaneur.models.geo import gazetteer, timezones
 from flaneur.models.geo.distance import to_e7
 from flaneur.models.messages.events import CheckIn
+from flaneur.models.places.categories import Categories
 from flaneur.models.settings import ModelSettings
 
 
@@ -88,7 +89,7 @@ def test_friends_arrive_together(world):
 
 
 def test_homes_are_private_and_mostly_their_owners(world):
-    private = ModelSettings().private_categories
-    visits = [(m["poi_id"], m["user_id"]) for m in world.checkins() if m["category"] in private]
+    private = Categories(ModelSettings()).is_private
+    visits = [(m["poi_id"], m["user_id"]) for m in world.checkins() if private(m["category"])]
     assert len(visits) > 200
     assert len(set(visits)) < 1.1 * len(dict(visits))
