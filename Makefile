@@ -1,8 +1,10 @@
 PYTHON ?= python3
+# Or docker, to test on the images of docker-compose.yml.
+SERVERS ?= local
 BIN := .venv/bin
 LAYERS := models store streams batch
 
-.PHONY: install demo test faults lint bench
+.PHONY: install demo test quick bounds faults lint bench
 
 install: .venv/installed
 
@@ -17,7 +19,15 @@ demo: install
 # Integration tests spend much of their time waiting on servers, so three at once suit two cores.
 test: install
 	$(BIN)/flaneur compile
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile -m "not long" --servers $(SERVERS)
+
+quick: install
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not server and not long"
+
+# The engine's tests again, with every array index in its kernels checked.
+bounds: install
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses 2 --dist loadfile \
+		tests/models --ignore tests/models/papers
 
 faults: install
 	FAULT_CHECKINS=1000000 $(BIN)/pytest tests/faults -rP --show-capture=log

@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from flaneur.models.settings import ModelSettings
 
 _PRIVATE = ModelSettings.model_fields["private_categories"].default
+_TOKEN_URL = r"^(https://[^\s@]+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?/\S*)$"
 
 
 class Settings(BaseSettings, ModelSettings):
@@ -46,12 +47,20 @@ class Settings(BaseSettings, ModelSettings):
     """A PEM client certificate for Kafka."""
     kafka_key_file: FilePath | None = None
     """The PEM key of that certificate."""
-    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] = (
+        "PLAIN"
+    )
     """How to log in to Kafka when a user name is set."""
     kafka_username: str | None = None
-    """The SASL user name."""
+    """The SASL user name, or the OAuth client id."""
     kafka_password: SecretStr | None = None
-    """The SASL password."""
+    """The SASL password, or the OAuth client secret."""
+    kafka_oauth_url: str | None = Field(None, pattern=_TOKEN_URL)
+    """For OAUTHBEARER, the token endpoint. It must be https:// unless it is on loopback."""
+    kafka_oauth_scope: str | None = None
+    """The scope to ask that endpoint for."""
+    kafka_oauth_extensions: str | None = Field(None, pattern=r"^\w+=[^,]+(,\w+=[^,]+)*$")
+    """SASL extensions for the broker, as name=value separated by commas."""
 
     redis_password: SecretStr | None = None
     """Redis's password, unless the URL holds it."""
@@ -80,7 +89,7 @@ class Settings(BaseSettings, ModelSettings):
     stall_timeout: float = Field(120, ge=1)
     """Seconds without progress after which a worker exits."""
     journal_mb: float = Field(16, gt=0)
-    """The journal is folded into the snapshot at this size, or half the snapshot's if larger."""
+    """The journal is compacted at this size, or half the snapshot's if larger."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """The least severe log lines to write."""
     log_format: Literal["auto", "text", "json"] = "auto"
@@ -118,6 +127,12 @@ class Settings(BaseSettings, ModelSettings):
     def _security_is_whole(self) -> Self:
         if (self.kafka_username is None) != (self.kafka_password is None):
             raise ValueError("kafka_username and kafka_password must be given together")
+        oauth = self.kafka_sasl_mechanism == "OAUTHBEARER"
+        if oauth != bool(self.kafka_oauth_url) or (oauth and not self.kafka_username):
+            raise ValueError(
+                "OAuth needs kafka_sasl_mechanism=OAUTHBEARER, kafka_oauth_url, and the client's "
+                "id and secret as kafka_username and kafka_password"
+            )
         if (self.kafka_ca_file or self.kafka_cert_file) and not self.kafka_tls:
             raise ValueError("Kafka certificates need kafka_tls")
         if (self.redis_ca_file or self.redis_cert_file) and not self.redis.startswith("rediss:"):

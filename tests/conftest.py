@@ -1,4 +1,4 @@
-"""Real servers for every test: containers where Docker answers, local servers otherwise."""
+"""Real servers for every test: local ones, or containers with `--servers docker`."""
 
 import os
 import secrets
@@ -11,21 +11,32 @@ from flaneur.store.settings import Settings
 from tests.support import containers
 from tests.support.commands import Flaneur
 
+# A test that starts a server by other means carries the `server` mark itself.
+SERVER_FIXTURES = {"kafka_address", "redis_url", "own_kafka", "own_redis"}
+
 
 def pytest_addoption(parser):
-    parser.addoption("--servers", choices=["auto", "docker", "local"], default="auto")
+    parser.addoption("--servers", choices=["local", "docker"], default="local")
 
 
-def pytest_configure():
+def pytest_configure(config):
+    config.addinivalue_line("markers", "server: needs Kafka or Redis; `make quick` leaves it out")
+    config.addinivalue_line("markers", "long: takes minutes; only `make faults` runs it")
     # A developer's own settings must never point a test at their deployment.
     for name in [name for name in os.environ if name.upper().startswith("FLANEUR_")]:
         del os.environ[name]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SERVER_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("server")
+
+
 @pytest.fixture(scope="session")
 def use_docker(pytestconfig):
-    choice = pytestconfig.getoption("servers")
-    return containers.docker_answers() if choice == "auto" else choice == "docker"
+    return pytestconfig.getoption("servers") == "docker"
 
 
 @pytest.fixture(scope="session")

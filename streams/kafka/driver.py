@@ -1,4 +1,4 @@
-"""A Faust app whose agent gets whole fetches. Every use of Faust's and aiokafka's private parts.
+"""A Faust app whose agent gets whole fetches. Only this and patches.py use private parts.
 
 Faust's own path costs some 40 µs a record, acknowledges records that an agent failed on, and
 delivers aborted transactions. Here an event is a fetch, and the worker says what is done.
@@ -32,6 +32,8 @@ from faust.types import TP, Message
 
 from flaneur.store.head import Partition
 from flaneur.store.settings import Settings
+from flaneur.streams.kafka import patches  # noqa: F401
+from flaneur.streams.kafka.oauth import ClientCredentials
 
 # Faust's subclasses log under this module's name, and are as talkative as the rest of it.
 logging.getLogger(__name__).setLevel(logging.ERROR)
@@ -39,6 +41,8 @@ logging.getLogger(__name__).setLevel(logging.ERROR)
 Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.25
+# A frozen broker takes connections and never answers, so this is how soon another is tried.
+_REQUEST_MS = 3000
 
 
 class Record(Protocol):
@@ -113,8 +117,10 @@ class App(faust.App):
         return _Transport(self.conf.broker_consumer, self)
 
     async def watch(self) -> NoReturn:
-        """Wait until any of Faust's services fails, and raise its error."""
-        await self._crashed.wait()
+        """Wait until the consumer or any of Faust's services fails, and raise its error."""
+        while not self._crashed.is_set():
+            await self.consumer.check()
+            await asyncio.sleep(_POLL_SECONDS)
         raise self.crash_reason or RuntimeError("Faust crashed")
 
 
@@ -150,15 +156,16 @@ class _Thread(stock.AIOKafkaConsumerThread):
             isolation_level="read_committed",
             # A fetch for idle partitions holds up the next one for busy partitions this long.
             fetch_max_wait_ms=100,
-            metadata_max_age_ms=5000,
+            metadata_max_age_ms=2000,
             session_timeout_ms=session_ms,
             heartbeat_interval_ms=min(session_ms // 3, 1000),
-            request_timeout_ms=session_ms + 10_000,
+            request_timeout_ms=_REQUEST_MS,
             security_protocol=settings.kafka_protocol,
             ssl_context=_tls(settings),
             sasl_mechanism=settings.kafka_sasl_mechanism,
             sasl_plain_username=settings.kafka_username,
             sasl_plain_password=password.get_secret_value() if password else None,
+            sasl_oauth_token_provider=ClientCredentials(settings),
         )
 
     @property
@@ -174,14 +181,17 @@ class _Thread(stock.AIOKafkaConsumerThread):
         assignment, seeks = self._sought
         return seeks if assignment is self.assigned else 0
 
+    async def check(self) -> None:
+        """Faust never collects these errors, and would stay up with no partitions."""
+        consumer = self._ensure_consumer()
+        consumer._coordinator.check_errors()
+        for task in (consumer._fetcher.error_future, consumer._client._sync_task):
+            if task and task.done():
+                task.result()
+
     async def take(self) -> Fetch:
         consumer = self._ensure_consumer()
         fetcher = consumer._fetcher
-        # Faust never collects these, and would stay up with no partitions.
-        consumer._coordinator.check_errors()
-        for task in (fetcher.error_future, consumer._client._sync_task):
-            if task and task.done():
-                task.result()
         with consumer._subscription.fetch_context():
             if not (fetcher._records and self.assigned):
                 waiter = fetcher._create_fetch_waiter()
@@ -190,14 +200,13 @@ class _Thread(stock.AIOKafkaConsumerThread):
         return Fetch(self._drain(fetcher) if self.assigned else [], self.assigned, self.seeks)
 
     def _drain(self, fetcher: Any) -> list[Part]:
-        """As aiokafka's getmany, but saying which offsets were covered and wrapping no record."""
+        """As aiokafka's getmany, but saying which offsets were covered."""
         parts = []
         share = max(self.app.most_records // max(len(fetcher._records), 1), 1)
         for partition, result in list(fetcher._records.items()):
             if isinstance(result, FetchError):
                 result.check_raise()
             source = result._partition_records
-            source._consumer_record = lambda _, record: record
             start, records = source.next_fetch_offset, result.getall(share)
             if source.next_fetch_offset > start:
                 parts.append(Part(partition, start, source.next_fetch_offset, records))
@@ -247,6 +256,11 @@ class Consumer(stock.Consumer):
     def joined(self) -> bool:
         """Whether this worker is a settled member of its group, with partitions or not."""
         return bool(self._thread.assigned) and not self.app.rebalancing
+
+    async def check(self) -> None:
+        """Raise what has stopped aiokafka, once it has started."""
+        if self._thread._consumer and self._thread._consumer._coordinator:
+            await self._on_thread(self._thread.check())
 
     def is_current(self, fetch: Fetch) -> bool:
         return fetch.assignment is self._thread.assigned and fetch.seeks == self._thread.seeks

@@ -39,9 +39,6 @@ class Outbox:
                 "queue.buffering.max.kbytes": 2**31 - 1,
                 "message.timeout.ms": 0,
                 "partitioner": "murmur2_random",
-                "reconnect.backoff.max.ms": 1000,
-                "topic.metadata.refresh.interval.ms": 5000,
-                "metadata.max.age.ms": 900_000,
             }
         )
 

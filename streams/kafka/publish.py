@@ -7,7 +7,7 @@ from confluent_kafka import KafkaError, Message, Producer
 
 from flaneur.store.errors import DeploymentError, UnavailableError
 from flaneur.store.settings import Settings
-from flaneur.streams.kafka.topics import client_config, ensure_topics
+from flaneur.streams.kafka.topics import Admin, Topics, client_config
 
 DELIVERY_TIMEOUT = 30.0
 MAX_UNCONFIRMED = 20_000
@@ -21,7 +21,6 @@ def producer_config(settings: Settings, timeout: float) -> dict[str, Any]:
         "compression.type": "lz4",
         "linger.ms": 0,
         "message.timeout.ms": max(round(timeout * 1000), 10),
-        "reconnect.backoff.max.ms": 1000,
         # Callers bound the queue by waiting for confirmations, so that it never refuses a record.
         "queue.buffering.max.messages": 0,
     }
@@ -38,7 +37,10 @@ class Publisher:
     """Leaving the `with` block waits until everything sent is confirmed."""
 
     def __init__(self, settings: Settings, timeout: float = DELIVERY_TIMEOUT) -> None:
-        self.topics = ensure_topics(settings)
+        self.topics = Topics.of(settings)
+        self._admin = Admin(settings)
+        self._admin.existing()  # An unreachable Kafka is reported before any input is read.
+        self._ensured: set[str] = set()
         self._settings = settings
         self._failure: KafkaError | None = None
         bulk = {"linger.ms": 50, "delivery.report.only.error": True, "on_delivery": self._failed}
@@ -57,6 +59,9 @@ class Publisher:
 
     def send(self, topic: str, keys: Sequence[str | None], values: Sequence[bytes]) -> None:
         """Queues the records, after waiting for room."""
+        if topic not in self._ensured:
+            self._admin.ensure_topics(topic)
+            self._ensured.add(topic)
         self._drain(MAX_UNCONFIRMED)
         produce = self._producer.produce
         for key, value in zip(keys, values, strict=True):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Self, TypeVar
 
 from confluent_kafka import (
@@ -26,6 +27,7 @@ from confluent_kafka.cimpl import NewTopic
 from flaneur.store.errors import DeploymentError, UnavailableError
 from flaneur.store.settings import Settings
 
+log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 TIMEOUT = 5.0
@@ -39,6 +41,9 @@ _SETTLING = (
     KafkaError.OFFSET_NOT_AVAILABLE,
 )
 _REFUSED = (KafkaError._AUTHENTICATION, KafkaError._SSL)
+_FORBIDDEN = (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.CLUSTER_AUTHORIZATION_FAILED)
+_BAD_SETTING = (KafkaError.POLICY_VIOLATION, KafkaError.INVALID_CONFIG)
+_REQUIRED = {"cleanup.policy": "delete", "message.timestamp.type": "LogAppendTime"}
 
 # librdkafka logs every failed connection. Its callers get one error instead.
 _QUIET = logging.Logger("librdkafka", logging.CRITICAL + 1)
@@ -80,17 +85,34 @@ def client_config(settings: Settings) -> dict[str, Any]:
         "client.id": "flaneur",
         "allow.auto.create.topics": "false",
         "socket.nagle.disable": "true",
+        # At the defaults, a stopped or frozen broker is waited for, or believed in, for minutes.
+        "socket.timeout.ms": 5000,
+        "socket.connection.setup.timeout.ms": 5000,
+        "topic.metadata.refresh.interval.ms": 2000,
+        "metadata.max.age.ms": 900_000,
+        "reconnect.backoff.max.ms": 1000,
     }
     if settings.kafka_password:
         config["sasl.mechanism"] = settings.kafka_sasl_mechanism
-        config["sasl.username"] = settings.kafka_username
-        config["sasl.password"] = settings.kafka_password.get_secret_value()
+        name, secret = settings.kafka_username, settings.kafka_password.get_secret_value()
+        if settings.kafka_oauth_url:
+            oauth = {
+                "method": "oidc",
+                "token.endpoint.url": settings.kafka_oauth_url,
+                "client.id": name,
+                "client.secret": secret,
+                "scope": settings.kafka_oauth_scope,
+                "extensions": settings.kafka_oauth_extensions,
+            }
+            config |= {f"sasl.oauthbearer.{option}": value for option, value in oauth.items()}
+        else:
+            config |= {"sasl.username": name, "sasl.password": secret}
     return {name: str(value) for name, value in config.items() if value} | {"logger": _QUIET}
 
 
-def ensure_topics(settings: Settings) -> Topics:
+def ensure_topics(settings: Settings, *needed: str) -> Topics:
     """Create the topics that are missing, and refuse any whose settings would lose records."""
-    return Admin(settings).ensure_topics()
+    return Admin(settings).ensure_topics(*needed)
 
 
 class Admin:
@@ -101,14 +123,20 @@ class Admin:
         self._faults: dict[int, str] = {}
         self._client = AdminClient(client_config(settings), error_cb=self._note)
 
-    def ensure_topics(self) -> Topics:
+    def ensure_topics(self, *needed: str) -> Topics:
+        """Make sure of these topics, or all five. It needs no ACL on any other."""
         topics = Topics.of(self._settings)
-        with self._errors():
+        needed = needed or topics
+        with self._errors(*needed):
             cluster = self._client.list_topics(timeout=TIMEOUT)
-            if missing := [name for name in topics if name not in cluster.topics]:
-                self._create(missing, brokers=len(cluster.brokers))
-                _once_known(lambda: self._extents(missing))
-            for name in (topics.checkins, topics.places, topics.queries):
+            if absent := [name for name in needed if name not in cluster.topics]:
+                copies = self._settings.replication or min(3, len(cluster.brokers))
+                missing = [name for name in topics if name not in cluster.topics]
+                for name, refusal in self._create(missing, copies).items():
+                    if name in needed:
+                        raise DeploymentError(f"cannot find or create {name}: {refusal.str()}")
+                _once_known(lambda: self._extents(absent))
+            for name in {topics.checkins, topics.places, topics.queries}.intersection(needed):
                 self._check(name)
         return topics
 
@@ -119,7 +147,7 @@ class Admin:
 
     def extents(self, *topics: str) -> dict[tuple[str, int], Extent]:
         """Each partition's extent, by (topic, partition)."""
-        with self._errors():
+        with self._errors(*topics):
             return self._extents(list(topics))
 
     def _extents(self, topics: list[str]) -> dict[tuple[str, int], Extent]:
@@ -142,49 +170,45 @@ class Admin:
             for at, topic_id in ids.items()
         }
 
-    def _create(self, names: list[str], brokers: int) -> None:
-        settings, topics = self._settings, Topics.of(self._settings)
-        copies = settings.replication or min(3, brokers)
-        requests = []
-        for name in names:
-            brief = name in (topics.queries, topics.recommendations)
-            keep_ms = _HOUR_MS if brief else round(settings.topic_retention_days * 24 * _HOUR_MS)
-            config = {
-                "cleanup.policy": "delete",
-                "message.timestamp.type": "LogAppendTime",
-                "min.insync.replicas": str(copies // 2 + 1 if copies > 2 else 1),
-                "unclean.leader.election.enable": "false",
-                "retention.ms": str(keep_ms),
-                # Kafka deletes only closed segments, so they must close well within the retention.
-                "segment.ms": str(min(max(keep_ms // 4, 60_000), 24 * _HOUR_MS)),
-            }
-            requests.append(NewTopic(name, settings.partitions, copies, config=config))
-        for future in self._client.create_topics(requests, request_timeout=6 * TIMEOUT).values():
-            try:
-                future.result()
-            except KafkaException as error:
-                if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-                    raise DeploymentError(f"cannot create topics: {error.args[0].str()}") from None
+    def _create(self, names: list[str], copies: int, plain: bool = False) -> dict[str, KafkaError]:
+        """Why each topic that still does not exist was refused."""
+        requests = [_new_topic(self._settings, name, copies, plain) for name in names]
+        created = self._client.create_topics(requests, request_timeout=6 * TIMEOUT)
+        refusals = {
+            name: error.args[0]
+            for name, future in created.items()
+            if (error := future.exception())
+            and error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS
+        }
+        if not plain and any(refusal.code() in _BAD_SETTING for refusal in refusals.values()):
+            log.warning("Kafka refused segment.ms or min.insync.replicas, so its own apply")
+            return self._create(list(refusals), copies, plain=True)
+        return refusals
 
     def _check(self, name: str) -> None:
         resource = ConfigResource(ResourceType.TOPIC, name)
-        config = _once_known(
-            lambda: self._client.describe_configs([resource], request_timeout=TIMEOUT)[
-                resource
-            ].result()
-        )
-        required = {"cleanup.policy": "delete", "message.timestamp.type": "LogAppendTime"}
-        for setting, value in required.items():
-            if config[setting].value != value:
+        describe = partial(self._client.describe_configs, [resource], request_timeout=TIMEOUT)
+        try:
+            entries = _once_known(lambda: describe()[resource].result())
+        except KafkaException as error:
+            if error.args[0].code() not in _FORBIDDEN:
+                raise
+            log.info("could not check a topic's settings: no ACL allows it", extra={"topic": name})
+            return
+        config = {setting: entry.value for setting, entry in entries.items()}
+        for setting, value in _REQUIRED.items():
+            if config.get(setting, value) != value:
                 raise DeploymentError(
-                    f"topic {name} has {setting}={config[setting].value}; set it to {value}"
+                    f"topic {name} has {setting}={config[setting]}; set it to {value}"
                 )
+        if config.get("unclean.leader.election.enable") == "true":
+            log.warning("unclean leader election can lose records", extra={"topic": name})
 
     def _note(self, error: KafkaError) -> None:
         self._faults[error.code()] = error.str()
 
     @contextmanager
-    def _errors(self) -> Iterator[None]:
+    def _errors(self, *topics: str) -> Iterator[None]:
         self._client.poll(0)
         self._faults.clear()
         try:
@@ -195,7 +219,27 @@ class Admin:
             for code in _REFUSED:
                 if code in self._faults:
                     raise DeploymentError(f"{where} refused us: {self._faults[code]}") from None
-            raise UnavailableError(f"{where} is not available: {error.args[0].str()}") from None
+            cause, which = error.args[0], " or ".join(topics)
+            if cause.code() in _FORBIDDEN:
+                raise DeploymentError(f"{where} has no ACL that lets us use {which}") from None
+            if cause.code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
+                raise UnavailableError(
+                    f"{where} has no topic {which}; a worker creates it when it starts"
+                ) from None
+            raise UnavailableError(f"{where} is not available: {cause.str()}") from None
+
+
+def _new_topic(settings: Settings, name: str, copies: int, plain: bool) -> NewTopic:
+    """A plain one has only the settings that Flaneur cannot do without, for managed services."""
+    topics = Topics.of(settings)
+    brief = name in (topics.queries, topics.recommendations)
+    keep_ms = _HOUR_MS if brief else round(settings.topic_retention_days * 24 * _HOUR_MS)
+    config = _REQUIRED | {"retention.ms": str(keep_ms)}
+    if not plain:
+        config["min.insync.replicas"] = str(copies // 2 + 1 if copies > 2 else 1)
+        # Kafka deletes only closed segments, so they must close well within the retention.
+        config["segment.ms"] = str(min(max(keep_ms // 4, 60_000), 24 * _HOUR_MS))
+    return NewTopic(name, settings.partitions, copies, config=config)
 
 
 def _offset(listed: Future[Any]) -> int:

@@ -12,6 +12,8 @@ from tests.support.commands import Flaneur
 from tests.support.deployment import deployed
 from tests.support.security import PASSWORD, certificate, secure_kafka, secure_redis
 
+pytestmark = pytest.mark.server
+
 
 @pytest.fixture(scope="module")
 def secure(tmp_path_factory):

@@ -65,6 +65,7 @@ def test_two_servers_cannot_share_a_folder(own_redis):
         LocalRedis(own_redis.directory).start()
 
 
+@pytest.mark.server
 def test_a_server_that_will_not_start_points_to_its_log(tmp_path):
     redis = LocalRedis(tmp_path, config={"maxmemory": "plenty"})
     with pytest.raises(ServerError, match=str(redis.log)):
