@@ -14,7 +14,7 @@ from pydantic import (
 from pydantic_core import core_schema as core
 
 from flaneur.models.limits import MAX_CATEGORIES, MAX_ID_LENGTH, MAX_TEXT_LENGTH
-from flaneur.models.messages.times import read_time
+from flaneur.models.messages.times import TIME_SCHEMA, read_time
 
 
 def from_numpy(value: Any) -> Any:
@@ -95,7 +95,7 @@ Timestamp = Annotated[
         message="must be ISO 8601, or seconds, milliseconds, microseconds or nanoseconds since "
         "1970; a number below 100,000,000, such as a count of days, is refused",
     ),
-    WithJsonSchema({"type": ["string", "number"]}, mode="validation"),
+    WithJsonSchema(TIME_SCHEMA, mode="validation"),
     WithJsonSchema({"type": "string", "format": "date-time"}, mode="serialization"),
     Field(description="ISO 8601, or epoch seconds, milliseconds, microseconds or nanoseconds."),
 ]

@@ -64,6 +64,11 @@ class Query(Message):
     reply_partition: Annotated[int, Field(ge=0, lt=2**31)] | None = None
     """The partition to reply on, so that a client can read just one."""
 
+    @property
+    def members(self) -> list[str]:
+        """The users whose records the answer needs."""
+        return [self.user_id] if self.user_id else []
+
     @model_validator(mode="after")
     def _whole_position(self) -> Self:
         check_pair(self.lat, self.lon)

@@ -53,3 +53,29 @@ def _from_epoch(number: float) -> datetime:
         if 3e8 * per_second <= number < 1e10 * per_second:
             return _EPOCH + timedelta(microseconds=int(number) * 10**6 // per_second)
     raise ValueError("not a time")
+
+
+def _iso_pattern(centuries: str, dash: str, colon: str) -> str:
+    """The dates that exist, each with an optional time and offset."""
+    days = (
+        f"(0[1-9]|1[0-2]){dash}(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2]){dash}(29|30)"
+        f"|(0[13578]|1[02]){dash}31"
+    )
+    leap_year = f"(({centuries})(0[48]|[2468][048]|[13579][26])|2000)"
+    date = f"(({centuries})[0-9]{{2}}{dash}({days})|{leap_year}{dash}02{dash}29)"
+    hour, sixty = "([01][0-9]|2[0-3])", "[0-5][0-9]"
+    clock = f"{hour}{colon}{sixty}({colon}{sixty}([.][0-9]{{1,9}})?)?"
+    return f"{date}([T ]{clock}(Z|[+-]{hour}(:?{sixty})?)?)?"
+
+
+TIME_SCHEMA = {
+    "type": ["string", "number"],
+    "pattern": f"^({_iso_pattern('19|20|21', '-', ':')}|{_iso_pattern('19|20', '', '')}"
+    "|[1-9][0-9]{8,9}([.][0-9]{1,9})?|[1-9][0-9]{12})$",
+    "anyOf": [
+        {"const": 0},
+        {"minimum": 10**8, "exclusiveMaximum": 10**10},
+        *({"minimum": 3 * 10**n, "exclusiveMaximum": 100 * 10**n} for n in (11, 14, 17)),
+    ],
+}
+"""The usual spellings, as JSON Schema."""

@@ -3,52 +3,58 @@
 import asyncio
 from collections.abc import Iterable
 from contextlib import closing, suppress
-from typing import Self, Unpack
+from typing import Any, Self, overload
 
 from flaneur.models.messages.base import Receipt
 from flaneur.models.messages.events import CheckIn
 from flaneur.models.messages.places import Place
+from flaneur.models.messages.queries import Query
 from flaneur.models.messages.replies import Recommendation
-from flaneur.streams.client import fields as typed
 from flaneur.streams.client.blocking import BaseClient
 from flaneur.streams.client.calls import Result, Steps, Wait
+from flaneur.streams.client.keywords import keywords_of
+from flaneur.streams.client.records import MessageLike
 
 
 class AsyncClient(BaseClient):
     """The twin of `Client`, whose docstrings apply. Any number of calls may run at once."""
 
-    async def check_in(
-        self, checkin: typed.CheckInLike | None = None, /, **fields: Unpack[typed.CheckInFields]
-    ) -> Receipt:
+    @overload
+    async def send(self, event: MessageLike | None = None, /, **fields: Any) -> Receipt: ...
+
+    @overload
+    async def send(self, event: list[Any], /) -> list[Receipt]: ...
+
+    async def send(self, event: Any = None, /, **fields: Any) -> Receipt | list[Receipt]:
+        """Returns once Kafka has stored the event, or the list of them."""
+        return await _run(self._calls.send(event, fields))
+
+    @keywords_of(CheckIn)
+    async def check_in(self, checkin: MessageLike | None = None, /, **fields: Any) -> Receipt:
         """Returns once Kafka has stored the check-in."""
-        record = typed.checkin_record(typed.merge(CheckIn, checkin, fields))
-        return await _run(self._calls.send(self._topics.checkins, record))
+        return await _run(self._calls.send_event(checkin, fields))
 
-    async def check_in_many(self, checkins: Iterable[typed.CheckInLike]) -> int:
+    async def check_in_many(self, checkins: Iterable[MessageLike]) -> int:
         """Returns how many, once all are stored."""
-        topic = self._topics.checkins
-        return await _run(self._calls.send_all(topic, checkins, typed.checkin_record))
+        return await _run(self._calls.send_all("checkins", checkins))
 
-    async def update_place(
-        self, place: typed.PlaceLike | None = None, /, **fields: Unpack[typed.PlaceFields]
-    ) -> None:
+    @keywords_of(Place)
+    async def update_place(self, place: MessageLike | None = None, /, **fields: Any) -> Receipt:
         """Adds or edits a catalogue entry."""
-        record = typed.place_record(typed.merge(Place, place, fields))
-        await _run(self._calls.send(self._topics.places, record))
+        return await _run(self._calls.send_place(place, fields))
 
-    async def update_places(self, places: Iterable[typed.PlaceLike]) -> int:
+    async def update_places(self, places: Iterable[MessageLike]) -> int:
         """Like `check_in_many`, for the catalogue."""
-        return await _run(self._calls.send_all(self._topics.places, places, typed.place_record))
+        return await _run(self._calls.send_all("places", places))
 
     async def forget(self, user_id: str | int) -> Receipt:
         """Asks for a user to be erased."""
         return await _run(self._calls.forget(user_id))
 
-    async def recommend(
-        self, *, timeout: float | None = None, **query: Unpack[typed.QueryFields]
-    ) -> Recommendation:
+    @keywords_of(Query)
+    async def recommend(self, *, timeout: float | None = None, **fields: Any) -> Recommendation:
         """The answer to a query, or a QueryError."""
-        return await _run(self._calls.recommend(query, timeout))
+        return await _run(self._calls.ask(Query, Recommendation, fields, timeout))
 
     async def wait_until_applied(self, *receipts: Receipt, timeout: float | None = None) -> None:
         """Waits until these records, or else all that this client has sent, show in answers."""

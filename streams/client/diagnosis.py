@@ -3,12 +3,12 @@
 import time
 from functools import cached_property
 
-from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, TopicPartition
+from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import AdminClient
 
 from flaneur.store.errors import UnavailableError
 from flaneur.store.settings import Settings
-from flaneur.streams.kafka.topics import Topics, client_config
+from flaneur.streams.kafka.topics import client_config
 
 _PATIENCE = 2.0
 
@@ -34,7 +34,9 @@ class Workers:
                         f"{self._settings.namespace!r}; start `flaneur {role}` or `flaneur up`"
                     )
         except KafkaException as error:
-            return f"timed out, and Kafka at {self._settings.kafka} fails: {error.args[0].str()}"
+            # A client that may not look at the groups can only guess, as below.
+            if (cause := error.args[0]).code() != KafkaError.GROUP_AUTHORIZATION_FAILED:
+                return f"timed out, and Kafka at {self._settings.kafka} fails: {cause.str()}"
         if ingest:
             return (
                 "timed out waiting for a record to be applied: ingest is behind, or Redis is down; "
@@ -44,20 +46,6 @@ class Workers:
             "timed out: the serve workers are starting, overloaded or cut off from Redis; "
             "see `flaneur status`"
         )
-
-    def edits_pending(self, offsets: dict[int, int]) -> dict[int, int]:
-        """Those of the places topic's offsets, by partition, that ingest has not yet passed."""
-        topic = Topics.of(self._settings).places
-        partitions = [TopicPartition(topic, partition) for partition in offsets]
-        request = ConsumerGroupTopicPartitions(self._group("ingest"), partitions)
-        try:
-            [future] = self._admin.list_consumer_group_offsets(
-                [request], request_timeout=_PATIENCE
-            ).values()
-            done = {at.partition: at.offset for at in future.result().topic_partitions}
-        except KafkaException:
-            return offsets  # The caller asks again until its deadline, and then calls `blame`.
-        return {p: offset for p, offset in offsets.items() if done[p] <= offset}
 
     def _running(self, role: str) -> bool:
         # Queries time out in crowds, and one look serves them all.

@@ -1,5 +1,5 @@
-"""The workers' HTTP side: queries, health, metrics and the map."""
+"""The workers' HTTP side: queries, writes, health, metrics and the map."""
 
-from flaneur.streams.http.api import application, monitoring
+from flaneur.streams.http.app import application, monitoring
 
 __all__ = ["application", "monitoring"]

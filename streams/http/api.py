@@ -1,67 +1,121 @@
 """The routes that programs call."""
 
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Annotated, Any, Literal, get_args
+
 from aiohttp import web
-from prometheus_client import CONTENT_TYPE_LATEST
-from pydantic import ValidationError
+from pydantic import ConfigDict, Field
+from pydantic_core import from_json
 
-from flaneur.models.events.intake import read_query
-from flaneur.models.limits import MAX_RECORD_BYTES
-from flaneur.models.messages.base import explain
+from flaneur.models.messages.base import Id, Message, Receipt
+from flaneur.models.messages.events import Event
+from flaneur.models.messages.places import Place
 from flaneur.models.messages.queries import Query
-from flaneur.models.messages.replies import Failure, Problem
-from flaneur.store.settings import Settings
-from flaneur.streams.http import page
-from flaneur.streams.http.bodies import STATUS, errors_as_json, read_bytes, reply
-from flaneur.streams.http.guard import Guard, add_headers
-from flaneur.streams.http.map_data import MapData
-from flaneur.streams.http.openapi import Health, openapi
-from flaneur.streams.http.workers import Server, Worker
+from flaneur.models.messages.replies import ErrorCode, Failure, Recommendation
+from flaneur.models.messages.sizes import MAX_BATCH_BYTES, MAX_BATCH_LENGTH, MAX_QUERY_BYTES
+from flaneur.streams.client.records import BadElementError, Record, Topic, encode_all
+from flaneur.streams.client.sender import Position
+from flaneur.streams.http.bodies import reply
+from flaneur.streams.http.errors import RETRY_SOON, RefusedError
+from flaneur.streams.http.routes import Raw, Routes
+from flaneur.streams.http.workers import Server
+
+API = Routes()
+ERASURE_SECONDS = 5.0
+
+_QUERY: dict[str, Any] = {
+    "errors": get_args(ErrorCode),
+    "max_bytes": MAX_QUERY_BYTES,
+    "queued": True,
+}
+_Events = Event | Annotated[list[Event], Field(max_length=MAX_BATCH_LENGTH)]
+_Places = Place | Annotated[list[Place], Field(max_length=MAX_BATCH_LENGTH)]
 
 
-def monitoring(settings: Settings, worker: Worker) -> web.Application:
-    """Health and metrics, which every worker serves."""
-    guard = Guard(settings, public={"/healthz", "/openapi.json", *page.FILES})
+class Stored(Message):
+    """Kafka has the records."""
 
-    async def healthz(request: web.Request) -> web.Response:
-        health = Health(**worker.health())
-        # Probes seldom carry a token, but the problems name servers, so those do need it.
-        shown = health if guard.trusts(request) else Health(ok=health.ok, problems=[])
-        return reply(shown, 200 if health.ok else 503)
-
-    async def metrics(_request: web.Request) -> web.Response:
-        return web.Response(body=worker.metrics(), headers={"Content-Type": CONTENT_TYPE_LATEST})
-
-    app = web.Application(
-        middlewares=[errors_as_json, guard.check], client_max_size=MAX_RECORD_BYTES
-    )
-    app.on_response_prepare.append(add_headers)
-    app.add_routes([web.get("/healthz", healthz), web.get("/metrics", metrics)])
-    return app
+    status: Literal["ok"] = "ok"
+    receipts: list[Receipt]
+    """One for each record, in order. A query takes one, or the whole list, as `after`."""
 
 
-def application(settings: Settings, server: Server) -> web.Application:
-    """Everything that `flaneur serve` offers."""
-    document = openapi()
+class _Named(Message):
+    model_config = ConfigDict(extra="forbid")
 
-    async def recommend(request: web.Request) -> web.Response:
-        query = _query(await read_bytes(request))
-        answer = await server.answer(query) if isinstance(query, Query) else query
-        return reply(answer, STATUS[answer.error.code] if isinstance(answer, Failure) else 200)
-
-    async def describe(_request: web.Request) -> web.Response:
-        return reply(document)
-
-    app = monitoring(settings, server)
-    app.add_routes([web.post("/recommend", recommend), web.get("/openapi.json", describe)])
-    app.add_routes([*page.routes(settings), *MapData(settings, server).routes()])
-    return app
+    id: Id
 
 
-def _query(body: bytes) -> Query | Failure:
-    """Unlike the topic, HTTP can reply without a request id."""
+@API.add("POST /recommend", example={"user_id": "u7", "k": 10, "beta": 0.3}, **_QUERY)
+async def recommend(server: Server, body: Raw[Query]) -> Recommendation | Failure:
+    """Recommend places, best first."""
+    return await server.answer(Query, body.data)
+
+
+@API.add(
+    "POST /events",
+    reply=Stored,
+    max_bytes=MAX_BATCH_BYTES,
+    example={"type": "like", "user_id": "u7", "poi_id": "p12", "timestamp": 1714752600},
+)
+async def send_events(server: Server, body: Raw[_Events]) -> dict[str, Any]:
+    """Send one event or an array. If one is invalid, none is stored."""
+    return _stored(await server.write("checkins", lambda: _records("checkins", body.data)))
+
+
+@API.add(
+    "POST /places",
+    reply=Stored,
+    max_bytes=MAX_BATCH_BYTES,
+    example={"poi_id": "p12", "name": "Le Zinc", "lat": 48.853, "lon": 2.349, "category": "Bar"},
+)
+async def send_places(server: Server, body: Raw[_Places]) -> dict[str, Any]:
+    """Add or edit one catalogue entry or an array. If one is invalid, none is stored."""
+    positions = await server.write("places", lambda: _records("places", body.data))
+    return _stored(positions, topic="places")
+
+
+@API.add(
+    "DELETE /users/{id}",
+    reply=Stored,
+    statuses={202: "Kafka has the request, and ingest will apply it when it catches up."},
+)
+async def erase_user(server: Server, url: _Named) -> web.Response:
+    """Erase a user. This cannot be undone."""
+    forget = {"type": "forget", "user_id": url.id}
+    stored = _stored(await server.write("checkins", lambda: encode_all("checkins", [forget])))
+    with suppress(TimeoutError, RefusedError):
+        async with asyncio.timeout(ERASURE_SECONDS):
+            await _wait_for(server, [Receipt(**stored["receipts"][0])])
+            return reply(stored)
+    return reply(stored, 202)
+
+
+def _records(topic: Topic, body: bytes) -> list[Record]:
     try:
-        return Query.model_validate_json(body)
-    except ValidationError as error:
-        if isinstance(addressed := read_query(body), Failure):
-            return addressed
-        return Failure(request_id=None, error=Problem(code="invalid_query", message=explain(error)))
+        given = from_json(body, allow_inf_nan=False)
+    except ValueError as error:
+        raise RefusedError("invalid_request", f"Invalid JSON: {error}") from None
+    messages = given if isinstance(given, list) else [given]
+    if len(messages) > MAX_BATCH_LENGTH:
+        raise RefusedError("too_large", f"the array has over {MAX_BATCH_LENGTH} elements")
+    try:
+        return encode_all(topic, messages)
+    except BadElementError as error:
+        raise RefusedError("invalid_request", str(error), index=error.index) from None
+
+
+def _stored(positions: Sequence[Position], **topic: Topic) -> dict[str, Any]:
+    receipts = [
+        {"partition": partition, "offset": offset, **topic} for partition, offset in positions
+    ]
+    return {"status": "ok", "receipts": receipts}
+
+
+async def _wait_for(server: Server, receipts: list[Receipt]) -> None:
+    if receipts:
+        query = Query(k=1, after=receipts).model_dump_json(exclude_unset=True).encode()
+        if isinstance(answer := await server.answer(Query, query), Failure):
+            raise RefusedError("unavailable", answer.error.message, RETRY_SOON)

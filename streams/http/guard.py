@@ -1,4 +1,4 @@
-"""Who may call, and how many at once.
+"""Who may call.
 
 Without a token the server is on loopback, and what must be kept out is other sites' pages in the
 operator's browser. With a token nothing else is needed, since no browser adds one by itself.
@@ -10,13 +10,11 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from aiohttp import web
-from aiohttp.typedefs import Handler
 
 from flaneur.store.errors import DeploymentError
 from flaneur.store.settings import Settings
-from flaneur.streams.http.bodies import RefusedError
+from flaneur.streams.http.errors import RefusedError
 
-MAX_IN_FLIGHT = 1024
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
@@ -32,7 +30,6 @@ class Guard:
     def __init__(self, settings: Settings, public: set[str]) -> None:
         self._token = _bytes(settings.http_token.get_secret_value() if settings.http_token else "")
         self._public = public
-        self._in_flight = 0
         if not self._token and not _is_loopback(settings.http_host):
             raise DeploymentError(
                 f"other machines can reach {settings.http_host!r}: set FLANEUR_HTTP_TOKEN"
@@ -45,23 +42,15 @@ class Guard:
             scheme.lower() == "bearer" and hmac.compare_digest(_bytes(given), self._token)
         )
 
-    @web.middleware
-    async def check(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+    def check(self, request: web.Request) -> None:
         if not self._token:
             _refuse_other_sites(request)
         elif request.path not in self._public and not self.trusts(request):
             advice = "send the header Authorization: Bearer with this server's token"
             raise RefusedError("unauthorized", advice, {"WWW-Authenticate": "Bearer"})
-        if request.method != "POST":  # a busy worker must still pass its health check
-            return await handler(request)
-        if self._in_flight >= MAX_IN_FLIGHT:
-            waiting = f"{MAX_IN_FLIGHT} requests are already waiting"
-            raise RefusedError("busy", waiting, {"Retry-After": "1"})
-        self._in_flight += 1
-        try:
-            return await handler(request)
-        finally:
-            self._in_flight -= 1
+
+
+GUARD = web.AppKey("guard", Guard)
 
 
 async def add_headers(_request: web.Request, response: web.StreamResponse) -> None:

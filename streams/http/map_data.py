@@ -1,19 +1,17 @@
 """The routes behind the map. Ids and positions travel in bodies, because proxies log URLs."""
 
-from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
-from aiohttp import web
 
 from flaneur.models.compute.jit import Array
 from flaneur.models.geo import timezones
 from flaneur.models.geo.distance import E7
 from flaneur.models.messages.base import Id, Latitude, Longitude, Message
-from flaneur.models.messages.events import CheckIn
-from flaneur.store.settings import Settings
-from flaneur.streams.http.bodies import read, reply
+from flaneur.streams.http.routes import Routes
 from flaneur.streams.http.workers import Server
 
+MAP = Routes()
 MAX_DOTS = 40_000
 MAX_CITIES = 500
 SAMPLED_USERS = 50
@@ -21,10 +19,6 @@ SAMPLED_USERS = 50
 
 class _User(Message):
     user_id: Id
-
-
-class _Visit(_User):
-    poi_id: Id
 
 
 class _Position(Message):
@@ -39,54 +33,38 @@ class _Box(Message):
     east: Longitude
 
 
-class MapData:
-    """What the page asks for, besides recommendations."""
+@MAP.add("GET /map/start")
+async def start(server: Server) -> dict[str, Any]:
+    return {
+        "namespace": server.settings.namespace,
+        "tile_url": server.settings.tile_url,
+        "tile_attribution": server.settings.tile_attribution,
+        "cities": (await server.cities())[:MAX_CITIES],
+        "users": await server.sample_users(SAMPLED_USERS),
+    }
 
-    def __init__(self, settings: Settings, server: Server) -> None:
-        self._settings, self._server = settings, server
 
-    def routes(self) -> list[web.RouteDef]:
-        return [
-            web.get("/map/start", self._start),
-            web.get("/map/status", self._status),
-            web.post("/map/user", self._user),
-            web.post("/map/zone", self._zone),
-            web.post("/map/places", self._places),
-            web.post("/map/checkin", self._check_in),
-        ]
+@MAP.add("GET /map/status")
+async def status(server: Server) -> dict[str, Any]:
+    return await server.status()
 
-    async def _start(self, _request: web.Request) -> web.Response:
-        return reply(
-            {
-                "namespace": self._settings.namespace,
-                "tile_url": self._settings.tile_url,
-                "tile_attribution": self._settings.tile_attribution,
-                "cities": (await self._server.cities())[:MAX_CITIES],
-                "users": await self._server.sample_users(SAMPLED_USERS),
-            }
-        )
 
-    async def _status(self, _request: web.Request) -> web.Response:
-        return reply(await self._server.status())
+@MAP.add("POST /map/user")
+async def user(server: Server, body: _User) -> dict[str, Any] | None:
+    return await server.with_replica(lambda replica: replica.describe_user(body.user_id))
 
-    async def _user(self, request: web.Request) -> web.Response:
-        return reply(await self._server.describe_user((await read(request, _User)).user_id))
 
-    async def _zone(self, request: web.Request) -> web.Response:
-        position = await read(request, _Position)
-        return reply(timezones.zone_of(position.lat, position.lon))
+@MAP.add("POST /map/zone")
+async def zone(_server: Server, body: _Position) -> str:
+    return timezones.zone_of(body.lat, body.lon)
 
-    async def _places(self, request: web.Request) -> web.Response:
-        box = await read(request, _Box)
-        lat, lon = await self._server.with_engine(lambda e: _within(e.shared.places.rows, box))
-        step = -(-len(lat) // MAX_DOTS) or 1
-        lat, lon = np.round(lat[::step] / E7, 5), np.round(lon[::step] / E7, 5)
-        return reply({"lat": lat.tolist(), "lon": lon.tolist(), "complete": step == 1})
 
-    async def _check_in(self, request: web.Request) -> web.Response:
-        visit = await read(request, _Visit)
-        checkin = CheckIn(**visit.model_dump(), timestamp=datetime.now(UTC))
-        return reply(await self._server.check_in(checkin))
+@MAP.add("POST /map/places")
+async def places(server: Server, body: _Box) -> dict[str, Any]:
+    lat, lon = await server.with_replica(lambda r: _within(r.engine.shared.places.rows, body))
+    step = -(-len(lat) // MAX_DOTS) or 1
+    lat, lon = np.round(lat[::step] / E7, 5), np.round(lon[::step] / E7, 5)
+    return {"lat": lat.tolist(), "lon": lon.tolist(), "complete": step == 1}
 
 
 def _within(rows: Array, box: _Box) -> tuple[Array, Array]:

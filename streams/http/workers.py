@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from flaneur.models.messages.base import Receipt
-from flaneur.models.messages.events import CheckIn
 from flaneur.models.messages.queries import Query
-from flaneur.models.messages.replies import Failure, Recommendation
+from flaneur.store.settings import Settings
+from flaneur.streams.client.records import Record, Topic
+from flaneur.streams.client.sender import Position
 
 if TYPE_CHECKING:
-    from flaneur.models.engine import Engine
+    from flaneur.store.replica import Replica
 
 Result = TypeVar("Result")
 
@@ -25,16 +25,19 @@ class Worker(Protocol):
 class Server(Worker, Protocol):
     """A worker that answers queries."""
 
-    async def answer(self, query: Query) -> Recommendation | Failure: ...
+    settings: Settings
+
+    async def answer(self, model: type[Query], encoded: bytes) -> Any:
+        """The reply to a query of this kind, or a `Failure`."""
+
+    async def write(self, topic: Topic, records: Callable[[], list[Record]]) -> list[Position]:
+        """Make some records, off the event loop, and wait until Kafka has them."""
+
+    async def with_replica(self, function: Callable[["Replica"], Result]) -> Result:
+        """Call a function on the engine's thread. Queries wait meanwhile."""
 
     async def status(self) -> dict[str, Any]: ...
-
-    async def describe_user(self, user_id: str) -> dict[str, Any] | None: ...
 
     async def cities(self) -> list[dict[str, Any]]: ...
 
     async def sample_users(self, count: int) -> list[str]: ...
-
-    async def check_in(self, checkin: CheckIn) -> Receipt: ...
-
-    async def with_engine(self, function: Callable[["Engine"], Result]) -> Result: ...

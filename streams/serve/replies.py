@@ -7,13 +7,14 @@ from functools import partial
 from confluent_kafka import KafkaError
 from pydantic import BaseModel, Field, ValidationError
 
-from flaneur.models.events.intake import Refusal, read_query
+from flaneur.models.events.intake import Refusal
 from flaneur.models.messages.replies import Failure
 from flaneur.store.errors import DeploymentError
 from flaneur.store.head import Partition
 from flaneur.streams.kafka.driver import Part
 from flaneur.streams.kafka.outbox import Outbox
-from flaneur.streams.serve.query_queue import PendingQuery, Reply, failure
+from flaneur.streams.serve.held import PendingQuery, Reply
+from flaneur.streams.serve.parsing import failure, footprint, read_query
 from flaneur.streams.worker.metrics import Metrics
 
 _BY_KEY = -1
@@ -49,9 +50,8 @@ class Replies:
                 self._reply(received, _route(record.value or b""), done, query)
             else:
                 to = _BY_KEY if query.reply_partition is None else query.reply_partition
-                queries.append(
-                    PendingQuery(query, received, partial(self._reply, received, to, done))
-                )
+                reply = partial(self._reply, received, to, done)
+                queries.append(PendingQuery(query, received, footprint(record.value or b""), reply))
         return queries
 
     def finished(self) -> dict[Partition, int]:

@@ -6,26 +6,26 @@ import logging
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from confluent_kafka import KafkaError
-
-from flaneur.models.engine import Engine
-from flaneur.models.messages.base import Receipt
-from flaneur.models.messages.events import CheckIn
 from flaneur.models.messages.queries import Query
+from flaneur.models.messages.replies import Failure
 from flaneur.store.errors import UnavailableError
 from flaneur.store.head import Partition
 from flaneur.store.replica import Replica
 from flaneur.store.settings import Settings
 from flaneur.streams import http
+from flaneur.streams.client.records import Record, Topic
+from flaneur.streams.client.sender import Position
 from flaneur.streams.kafka.driver import Fetch
-from flaneur.streams.kafka.topics import TIMEOUT
-from flaneur.streams.serve.query_queue import PendingQuery, QueryQueue, Reply
+from flaneur.streams.serve.held import PendingQuery, Reply
+from flaneur.streams.serve.parsing import footprint, parse_query
+from flaneur.streams.serve.posted import PostedQueries
+from flaneur.streams.serve.query_queue import QueryQueue
 from flaneur.streams.serve.replies import Replies
+from flaneur.streams.serve.writes import Writes
 from flaneur.streams.status import StatusReader
 from flaneur.streams.worker.base import FOLLOW_SECONDS, Result, Worker
 
@@ -46,7 +46,8 @@ class Serve(Worker):
         self._replies = Replies(self.outbox, self.topics.recommendations, self.figures)
         self._status = StatusReader(settings)
         self._topic_ids: dict[Partition, str] = {}
-        self._posted: list[PendingQuery] = []
+        self._posted = PostedQueries()
+        self._writes = Writes(settings)
         self._releasing = self._reloading = self._asked = False
         # A reload in the background would otherwise keep the GIL from queries for 5 ms at a time.
         sys.setswitchinterval(0.0005)
@@ -59,28 +60,28 @@ class Serve(Worker):
             lambda: [pending for part in fetch.parts for pending in self._replies.read(part)]
         )
 
-    async def answer(self, query: Query) -> Reply:
+    async def answer(self, model: type[Query], encoded: bytes) -> Reply:
         """A query from HTTP."""
-        answered: Future[Reply] = Future()
-        answered.set_running_or_notify_cancel()
-        pending = PendingQuery(query, time.time(), answered.set_result)
-        self._posted.append(pending)
-        if len(self._posted) == 1:
+        query, received = parse_query(model, encoded), time.time()
+        if isinstance(query, Failure):
+            return query
+        answered = self._posted.add(query, footprint(encoded))
+        if len(self._posted.waiting) == 1:
             self.spawn(self._serve_posted())
-        reply = await asyncio.wrap_future(answered)
-        self.figures.count_reply(reply, pending.received)
+        reply = await answered
+        self.figures.count_reply(reply, received)
         return reply
 
     async def _serve_posted(self) -> None:
         """Queries that arrive over HTTP during one batch make up the next."""
-        while batch := self._posted[: self.most_records]:
+        while batch := self._posted.waiting[: self.most_records]:
             await self._serve(batch.copy)
-            del self._posted[: len(batch)]
+            self._posted.remove(len(batch))
 
     async def _serve(self, queries: Callable[[], list[PendingQuery]]) -> None:
         self._asked = True
         await self._then_send(lambda: self._queue.serve(self.replica, queries()))
-        if self._queue.held and not self._releasing:
+        if self._queue.held.count and not self._releasing:
             self._releasing = True
             self.spawn(self._release())
 
@@ -90,11 +91,13 @@ class Serve(Worker):
             self.outbox.poll()
 
         await self.on_engine(both)
+        self._posted.deliver()
 
     async def _release(self) -> None:
         """Look at held queries often while one is new, since most wait a few milliseconds."""
-        while held := self._queue.held:
-            waited = time.time() - held[-1].received
+        held = self._queue.held
+        while held.count:
+            waited = time.time() - held.last_added
             await asyncio.sleep(min(max(waited / 4, 0.001), FOLLOW_SECONDS))
             await self._then_send(lambda: self._queue.release(self.replica))
         self._releasing = False
@@ -142,35 +145,17 @@ class Serve(Worker):
     async def record_offsets(self) -> None:
         await self.record(await self.on_engine(self._replies.finished))
 
-    async def with_engine(self, function: Callable[[Engine], Result]) -> Result:
-        return await self.on_engine(lambda: function(self.replica.engine))
+    async def write(self, topic: Topic, records: Callable[[], list[Record]]) -> list[Position]:
+        return await self._writes.store(topic, records)
+
+    async def with_replica(self, function: Callable[[Replica], Result]) -> Result:
+        return await self.on_engine(lambda: function(self.replica))
 
     async def status(self) -> dict[str, Any]:
         return await asyncio.to_thread(self._status.read)
 
     async def cities(self) -> list[dict[str, Any]]:
-        return await self.with_engine(Engine.cities)
+        return await self.with_replica(lambda replica: replica.engine.cities())
 
     async def sample_users(self, count: int) -> list[str]:
         return await asyncio.to_thread(self.store.sample_users, count)
-
-    async def describe_user(self, user_id: str) -> dict[str, Any] | None:
-        return await self.on_engine(lambda: self.replica.describe_user(user_id))
-
-    async def check_in(self, checkin: CheckIn) -> Receipt:
-        """Send a check-in from the map."""
-        stored: Future[Receipt] = Future()
-        stored.set_running_or_notify_cancel()
-
-        def report(error: KafkaError | None, message: Any) -> None:
-            if error:
-                stored.set_exception(UnavailableError(f"Kafka refused it: {error.str()}"))
-            else:
-                stored.set_result(Receipt(partition=message.partition(), offset=message.offset()))
-
-        key, value = checkin.user_id.encode(), checkin.model_dump_json(exclude_none=True).encode()
-        await self._then_send(partial(self.outbox.send, self.topics.checkins, key, value, report))
-        try:
-            return await asyncio.wait_for(asyncio.wrap_future(stored), TIMEOUT)
-        except TimeoutError:
-            raise UnavailableError("Kafka has not confirmed the check-in") from None

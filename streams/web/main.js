@@ -111,7 +111,8 @@ async function checkIn(item) {
   const userId = shown.user_id;
   mayCheckIn ||= (await prompt($("confirm"))) === "yes";
   if (!mayCheckIn) return;
-  const after = await call("map/checkin", { user_id: userId, poi_id: item.poi_id });
+  const checkin = { user_id: userId, poi_id: item.poi_id, timestamp: new Date().toISOString() };
+  const { receipts: after } = await call("events", checkin);
   controls.returnToNow();
   stand(null, { after, reload: true });
 }

@@ -26,6 +26,7 @@ from flaneur.store.head import Partition
 from flaneur.store.replica import Replica
 from flaneur.store.settings import Settings
 from flaneur.store.store import Store
+from flaneur.streams.http.connections import serving
 from flaneur.streams.kafka import driver
 from flaneur.streams.kafka.outbox import Outbox
 from flaneur.streams.kafka.topics import Admin, Extent, Topics
@@ -171,7 +172,7 @@ class Worker(ABC):
         self.consumer = app.consumer
         app.on_partitions_revoked.connect(self._on_revoked)
         app.on_partitions_assigned.connect(self._on_assigned)
-        async with listening.serving(self._routes, self._socket):
+        async with serving(self._routes, self._socket):
             await self.on_engine(self.prepare, self.replica)
             # A batch is thousands of short-lived objects, which the collector would walk often.
             gc.freeze()

@@ -1,17 +1,10 @@
 """A worker's HTTP port."""
 
 import errno
-import logging
 import socket
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-
-from aiohttp import web
 
 from flaneur.store.errors import DeploymentError
 from flaneur.store.settings import Settings
-
-log = logging.getLogger(__name__)
 
 _PORTS_TRIED = 100
 
@@ -27,16 +20,3 @@ def bind(settings: Settings, first_port: int) -> socket.socket:
             if error.errno != errno.EADDRINUSE:
                 raise DeploymentError(f"cannot listen on {host}: {error.strerror}") from None
     raise DeploymentError(f"port {port} on {host} is taken; choose another with --http-port")
-
-
-@asynccontextmanager
-async def serving(routes: web.Application, listener: socket.socket) -> AsyncIterator[None]:
-    runner = web.AppRunner(routes, access_log=None, shutdown_timeout=2)
-    await runner.setup()
-    site = web.SockSite(runner, listener)
-    await site.start()
-    log.info("listening", extra={"url": site.name})
-    try:
-        yield
-    finally:
-        await runner.cleanup()

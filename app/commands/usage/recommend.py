@@ -1,56 +1,19 @@
 """`flaneur recommend`: one query through Kafka."""
 
-from collections.abc import Callable
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 from flaneur.commands.options import settings_options
 from flaneur.commands.reading import printable
-from flaneur.models.messages.base import Receipt
+from flaneur.commands.usage.flags import field_options
 from flaneur.models.messages.queries import Model, Query
 from flaneur.models.messages.replies import Failure, Problem, QueryError, Recommendation
 from flaneur.store.settings import Settings
 
 
-def _field(name: str, *flags: str, **options: Any) -> Callable[[Any], Any]:
-    """A query field as a flag. The query's model supplies the help, the default and the checks."""
-    field = Query.model_fields[name]
-    shown = field.default not in (None, False)
-    text = f"{field.description}{' Repeatable.' if options.get('multiple') else ''}"
-    flags = tuple(dict.fromkeys([*flags, f"--{name.replace('_', '-')}"]))
-    return click.option(
-        *flags, name, help=text, default=field.default, show_default=shown, **options
-    )
-
-
-def _receipt(_context: click.Context, _option: click.Parameter, text: str | None) -> Receipt | None:
-    if text is None:
-        return None
-    try:
-        partition, offset = map(int, text.split(":"))
-        return Receipt(partition=partition, offset=offset)
-    except ValueError:
-        raise click.BadParameter("write PARTITION:OFFSET, such as 2:1507") from None
-
-
 @click.command("recommend")
-@_field("user_id", "--user", metavar="ID")
-@_field("k", "-k", type=int)
-@_field("beta", type=float)
-@_field("variety", type=float)
-@_field("timestamp", metavar="TIME")
-@_field("lat", type=float)
-@_field("lon", type=float)
-@_field("radius_km", type=float)
-@_field("city", metavar="NAME")
-@_field("categories", "--category", multiple=True, metavar="NAME")
-@_field("exclude_categories", "--exclude-category", multiple=True, metavar="NAME")
-@_field("exclude_poi_ids", "--exclude-poi-id", multiple=True, metavar="ID")
-@_field("include_visited", is_flag=True)
-@_field("model", type=click.Choice(get_args(Model)))
-@_field("after", metavar="PARTITION:OFFSET", callback=_receipt)
-@_field("request_id", metavar="ID")
+@field_options(Query, without=["reply_partition", "type"])
 @click.option(
     "--timeout",
     type=click.FloatRange(0, 86_400, min_open=True),
@@ -61,24 +24,23 @@ def _receipt(_context: click.Context, _option: click.Parameter, text: str | None
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the reply as the topic carries it.")
 @settings_options("kafka", "namespace")
-def command(settings: Settings, timeout: float, as_json: bool, **fields: Any) -> None:
+def command(settings: Settings, timeout: float, as_json: bool, fields: dict[str, Any]) -> None:
     """Ask for recommendations, for a user, a position or a city."""
     from flaneur.streams.client.blocking import Client
 
-    query: dict[str, Any] = {k: v for k, v in fields.items() if v not in (None, ())}
     try:
         with Client(settings, timeout=timeout) as client:
-            reply = client.recommend(**query)
+            reply = client.recommend(**fields)
     except QueryError as error:
         if as_json:
             problem = Problem(code=error.code, message=error.message)
-            failure = Failure(request_id=fields["request_id"], error=problem)
+            failure = Failure(request_id=fields.get("request_id"), error=problem)
             click.echo(failure.model_dump_json(ensure_ascii=True))
         raise click.ClickException(printable(f"{error.message} ({error.code})")) from error
     if as_json:
         click.echo(reply.model_dump_json(ensure_ascii=True))
     else:
-        show(reply, fields["model"])
+        show(reply, fields.get("model", "blend"))
 
 
 def show(reply: Recommendation, model: Model = "blend") -> None:

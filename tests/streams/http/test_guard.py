@@ -7,34 +7,14 @@ from contextlib import asynccontextmanager
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
-from flaneur.models.limits import MAX_RECORD_BYTES
-from flaneur.models.messages.replies import Failure, Problem
-from flaneur.store.errors import DeploymentError, UnavailableError
+from flaneur.models.messages.sizes import MAX_QUERY_BYTES
+from flaneur.store.errors import DeploymentError
 from flaneur.store.settings import Settings
-from flaneur.streams.http import application, bodies, guard, monitoring
+from flaneur.streams.http import application, bodies, monitoring
+from tests.streams.http.stuck import StuckWorker
 
 JSON = {"Content-Type": "application/json"}
 TOKEN = "correct-horse-battery"
-
-
-class StuckWorker:
-    def __init__(self):
-        self.asked, self.may_answer = asyncio.Event(), asyncio.Event()
-        self.may_answer.set()
-
-    def health(self):
-        return {"ok": False, "problems": ["Redis is down"]}
-
-    def metrics(self):
-        return b"up 1\n"
-
-    async def status(self):
-        raise UnavailableError("Redis is down")
-
-    async def answer(self, query):
-        self.asked.set()
-        await self.may_answer.wait()
-        return Failure(request_id=query.request_id, error=Problem(code="expired", message="late"))
 
 
 @asynccontextmanager
@@ -82,7 +62,7 @@ def test_any_address_but_loopback_requires_a_token(build, host, token):
     ],
 )
 def test_other_sites_are_turned_away(headers):
-    for route in ("GET /", "GET /metrics", "POST /map/checkin", "OPTIONS /recommend"):
+    for route in ("GET /", "GET /metrics", "POST /events", "OPTIONS /recommend"):
         response = send(route, JSON | headers)
         assert refusal(response) == (403, "forbidden")
         assert not any(name.lower().startswith("access-control") for name in response.headers)
@@ -104,6 +84,7 @@ def test_every_route_with_data_needs_the_token(given):
     names = {f"{r.method} {r.resource.canonical}" for r in routes if r.method != "HEAD"}
     names -= {"GET /", "GET /healthz", "GET /openapi.json"}
     for route in (name for name in names if "/static/" not in name):
+        route = route.replace("{id}", "u7")
         response = send(f"{route}?token={TOKEN}", {"Authorization": given}, http_token=TOKEN)
         assert refusal(response) == (401, "unauthorized")
         assert response.headers["WWW-Authenticate"] == "Bearer"
@@ -121,7 +102,7 @@ def test_health_needs_no_token_but_its_details_do():
     assert operator.body["problems"] == ["Redis is down"]
 
 
-BIG = b" " * MAX_RECORD_BYTES + b"{}"
+BIG = b" " * MAX_QUERY_BYTES + b"{}"
 
 
 @pytest.mark.parametrize(
@@ -159,20 +140,49 @@ def test_a_body_that_never_ends_is_refused(monkeypatch):
     assert refusal(send("POST /recommend", JSON, dawdle())) == (408, "too_slow")
 
 
-def test_a_full_worker_refuses_queries_but_not_probes_and_then_recovers(monkeypatch):
+@pytest.mark.parametrize(
+    ("limit", "value", "body", "expected"),
+    [
+        ("MAX_IN_FLIGHT", 1, b"[]", [429, 429, 200, 200, 200]),
+        ("MAX_IN_FLIGHT_BYTES", 30_000, b"[]" + b" " * 20_000, [429, 400, 200, 200, 200]),
+    ],
+    ids=["requests", "bytes"],
+)
+def test_a_full_worker_refuses_work_but_not_probes_and_then_recovers(
+    monkeypatch, limit, value, body, expected
+):
     async def crowd():
         worker = StuckWorker()
         worker.may_answer.clear()
         async with serving(worker) as client:
-            first = asyncio.ensure_future(client.post("/recommend", json={}))
+            first = asyncio.ensure_future(client.post("/events", data=body, headers=JSON))
             await worker.asked.wait()
-            replies = [await client.post("/recommend", json={}), await client.get("/metrics")]
+            replies = [
+                await client.post("/events", data=body, headers=JSON),
+                await client.post("/recommend", json={"k": 0}),
+                await client.get("/metrics"),
+            ]
             worker.may_answer.set()
-            replies += [await first, await client.post("/recommend", json={})]
+            replies += [await first, await client.post("/events", data=body, headers=JSON)]
             return [reply.status for reply in replies]
 
-    monkeypatch.setattr(guard, "MAX_IN_FLIGHT", 1)
-    assert asyncio.run(crowd()) == [429, 200, 504, 504]
+    monkeypatch.setattr(bodies, limit, value)
+    assert asyncio.run(crowd()) == expected
+
+
+def test_queries_that_wait_take_no_room_from_other_requests(monkeypatch):
+    async def crowd():
+        worker = StuckWorker()
+        worker.may_answer.clear()
+        async with serving(worker) as client:
+            waiting = asyncio.ensure_future(client.post("/recommend", json={}))
+            await worker.asked.wait()
+            other = await client.post("/map/zone", json={"lat": 48.85, "lon": 2.35})
+            worker.may_answer.set()
+            return other.status, (await waiting).status
+
+    monkeypatch.setattr(bodies, "MAX_IN_FLIGHT", 1)
+    assert asyncio.run(crowd()) == (200, 504)
 
 
 def test_the_page_may_load_images_from_the_tile_server_and_nothing_else_from_outside():

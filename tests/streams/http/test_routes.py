@@ -2,13 +2,16 @@
 
 import json
 import re
+import time
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from openapi_schema_validator import validate as validate_body
 from openapi_spec_validator import validate as validate_document
 
-from flaneur.streams.http.bodies import STATUS
+from flaneur.models.messages.replies import ErrorCode
+from flaneur.streams.http.errors import HttpCode, status_of
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "http.md").read_text(encoding="utf-8")
 PARIS = {"south": 48, "west": 2, "north": 49, "east": 3}
@@ -47,7 +50,8 @@ def test_replies_are_as_the_document_says(site, document, query, expected, code)
 
 def test_a_check_in_shows_in_the_answer_that_waits_for_it(site):
     best = site.call("/recommend", {"user_id": "u3"})[1]["items"][0]["poi_id"]
-    _, receipt = site.call("/map/checkin", {"user_id": "u3", "poi_id": best})
+    checkin = {"user_id": "u3", "poi_id": best, "timestamp": time.time()}
+    [receipt] = site.call("/events", checkin)[1]["receipts"]
     _, reply = site.call("/recommend", {"user_id": "u3", "k": 500, "after": receipt})
     assert best not in [item["poi_id"] for item in reply["items"]]
 
@@ -74,5 +78,6 @@ def test_the_manuals_examples_and_error_codes_are_true(site):
     status, reply = site.call("/recommend", json.loads(re.search("-d '(.+)'", MANUAL)[1]))
     assert (status, reply["personalized"], len(reply["items"])) == (200, True, 3)
     assert json.dumps(site.call("/recommend", {"k": 501})[1]) in MANUAL
-    for code, status in STATUS.items():
+    for code in (*get_args(ErrorCode), *get_args(HttpCode)):
+        status = status_of(code)
         assert re.search(rf"^\|[^|]*{status}[^|]*\|[^|]*`{code}`", MANUAL, re.MULTILINE), code

@@ -1,17 +1,16 @@
-"""JSON Schemas and an AsyncAPI document, generated from the models that check the messages."""
+"""Each topic's messages, as JSON Schemas and in an AsyncAPI document."""
 
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import NamedTuple, get_args
 
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, models_json_schema
+from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from flaneur.models.messages.base import Message
-from flaneur.models.messages.events import CheckIn, Forget, Reject
+from flaneur.models.messages.events import Event, Reject
 from flaneur.models.messages.places import Place
 from flaneur.models.messages.queries import Query
 from flaneur.models.messages.replies import Failure, Recommendation
-
-Document = dict[str, Any]
+from flaneur.streams.schemas.generator import Document, TopicGenerator
 
 
 class _Channel(NamedTuple):
@@ -30,8 +29,8 @@ _CHANNELS = {
     "checkins": _Channel(
         "receive",
         "The user_id is advised. Any key, or none, gives the same results.",
-        "Visits, and requests to erase a user.",
-        (CheckIn, Forget),
+        "Visits, feedback, corrections and erasures, told apart by type.",
+        get_args(Event),
     ),
     "places": _Channel("receive", "The poi_id.", "Catalogue entries and edits.", (Place,)),
     "queries": _Channel("receive", "Any key, or none.", "Requests for places.", (Query,)),
@@ -41,32 +40,6 @@ _CHANNELS = {
     "rejects": _Channel("send", "The original key.", "Records that could not be used.", (Reject,)),
 }
 
-_PAIRED = {"dependencies": {"lat": ["lon"], "lon": ["lat"]}}
-# What the models check in code, or what holds only on the topics.
-_RULES: dict[str, Document] = {
-    "CheckIn": _PAIRED,
-    "Place": _PAIRED,
-    "Forget": {"anyOf": [{"required": ["user_id"]}, {"required": ["marker"]}]},
-    "Query": {"required": ["request_id"]},
-}
-
-
-class _Generator(GenerateJsonSchema):
-    """Draft 7, the dialect that AsyncAPI and schema registries share."""
-
-    schema_dialect = "http://json-schema.org/draft-07/schema#"
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-    def field_is_required(self, field: Any, total: bool) -> bool:
-        if self.mode == "serialization":  # Replies always carry their defaults, such as status.
-            return field.get("serialization_exclude_if") is None
-        return super().field_is_required(field, total)
-
-    def model_schema(self, schema: Any) -> Document:
-        return super().model_schema(schema) | _RULES.get(schema["cls"].__name__, {})
-
 
 def documents() -> dict[str, Document]:
     """Every document, by its file name."""
@@ -74,12 +47,14 @@ def documents() -> dict[str, Document]:
     for channel in _CHANNELS.values():
         for model in channel.messages:
             schema = model.model_json_schema(
-                ref_template="#/definitions/{model}", schema_generator=_Generator, mode=channel.mode
+                ref_template="#/definitions/{model}",
+                schema_generator=TopicGenerator,
+                mode=channel.mode,
             )
             if "$defs" in schema:
                 schema["definitions"] = schema.pop("$defs")
             name = f"{model.__name__.lower()}.schema.json"
-            found[name] = {"$schema": _Generator.schema_dialect, **schema}
+            found[name] = {"$schema": TopicGenerator.schema_dialect, **schema}
     return found
 
 
@@ -87,7 +62,7 @@ def _asyncapi() -> Document:
     _, schemas = models_json_schema(
         [(model, channel.mode) for channel in _CHANNELS.values() for model in channel.messages],
         ref_template="#/components/schemas/{model}",
-        schema_generator=_Generator,
+        schema_generator=TopicGenerator,
     )
     operations: Document = {
         f"{channel.action}{name.title()}": {

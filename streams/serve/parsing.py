@@ -1,0 +1,39 @@
+"""Queries from their bytes."""
+
+from pydantic import BaseModel
+
+from flaneur.models.events.intake import Refusal, _parse
+from flaneur.models.messages.base import Id
+from flaneur.models.messages.queries import Query
+from flaneur.models.messages.replies import ErrorCode, Failure, Problem
+from flaneur.models.messages.sizes import MAX_QUERY_BYTES
+
+
+class _Addressed(BaseModel):
+    request_id: Id
+
+
+def failure(request_id: str | None, code: ErrorCode, message: str) -> Failure:
+    return Failure(request_id=request_id, error=Problem(code=code, message=message))
+
+
+def parse_query(model: type[Query], value: bytes | None) -> Query | Failure:
+    """The query, or the error to reply with, which has the `request_id` if that can be read."""
+    query = _parse(model.__pydantic_validator__, value, MAX_QUERY_BYTES)
+    if not isinstance(query, Refusal):
+        return query
+    addressed = _parse(_Addressed.__pydantic_validator__, value, None)
+    return failure(getattr(addressed, "request_id", None), "invalid_query", query.reason)
+
+
+def read_query(value: bytes | None) -> Query | Failure | Refusal:
+    """A record of the queries topic. It is refused when there is nobody to reply to."""
+    query = parse_query(Query, value)
+    if query.request_id:
+        return query
+    return _parse(_Addressed.__pydantic_validator__, value, MAX_QUERY_BYTES)
+
+
+def footprint(value: bytes) -> int:
+    """About the bytes of memory that a waiting query takes: each value in it is an object."""
+    return 2048 + 2 * len(value) + 64 * value.count(b",")
