@@ -86,7 +86,7 @@ class Link:
             return started
 
     def _prepare_to_send(self, topic: str) -> Sender:
-        Admin(self.settings).ensure_topics()
+        Admin(self.settings).ensure_topics(topic)
         with self._lock:
             self._check_open()
             self._sender = self._sender or Sender(self.settings, self._timeout)
@@ -94,7 +94,7 @@ class Link:
 
     def _start_consumer(self) -> int:
         admin = Admin(self.settings)
-        admin.ensure_topics()
+        admin.ensure_topics(self.topics.recommendations)
         extents = admin.extents(self.topics.recommendations)
         topic, partition = secrets.choice(list(extents))
         consumer = Consumer(
@@ -105,7 +105,6 @@ class Link:
                 "auto.offset.reset": "earliest",
                 "fetch.error.backoff.ms": 100,
                 "fetch.queue.backoff.ms": 10,
-                "reconnect.backoff.max.ms": 1000,
             }
         )
         consumer.assign([TopicPartition(topic, partition, extents[topic, partition].end)])
