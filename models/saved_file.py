@@ -3,7 +3,10 @@
 import hashlib
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import cramjam
 
@@ -12,18 +15,24 @@ from flaneur.models.stored_format import FormatError
 _SIGNATURE = b"\x89Flaneur"
 
 
-def write(path: Path, data: bytes) -> None:
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
     """Replaces the file in one step. Only its owner can read it: it tells where people went."""
-    packed = bytes(cramjam.zstd.compress(data, level=1))
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(descriptor, "wb") as file:
-            file.writelines([_SIGNATURE, hashlib.sha256(packed).digest(), packed])
+            yield file
             file.flush()
             os.fsync(descriptor)
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def write(path: Path, data: bytes) -> None:
+    packed = bytes(cramjam.zstd.compress(data, level=1))
+    with replacing(path) as file:
+        file.writelines([_SIGNATURE, hashlib.sha256(packed).digest(), packed])
 
 
 def read(path: Path) -> bytes:

@@ -66,7 +66,13 @@ Id = Annotated[
         message=f"must be an integer, or text of 1 to {MAX_ID_LENGTH} characters",
     ),
     WithJsonSchema(
-        {"type": ["string", "integer"], "minLength": 1, "maxLength": MAX_ID_LENGTH},
+        {
+            "type": ["string", "integer"],
+            "minLength": 1,
+            "maxLength": MAX_ID_LENGTH,
+            "minimum": -(2**63),
+            "maximum": 2**64 - 1,
+        },
         mode="validation",
     ),
 ]

@@ -70,6 +70,8 @@ Attributes = Annotated[
             "additionalProperties": {
                 "type": ["boolean", "number", "string", "array", "null"],
                 "maxLength": MAX_TEXT_LENGTH,
+                "minimum": -MAX_ATTRIBUTE_NUMBER,
+                "maximum": MAX_ATTRIBUTE_NUMBER,
                 "maxItems": MAX_ATTRIBUTE_LIST_LENGTH,
                 "items": {"type": "string", "maxLength": MAX_TEXT_LENGTH},
             },
