@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, timezone
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,26 +11,20 @@ from flaneur.models.algorithms import mgm
 from flaneur.models.compute.jit import Array, lean
 from flaneur.models.geo import timezones
 from flaneur.models.geo.distance import E7, NOWHERE
-from flaneur.models.places.arrays import Counts
-from flaneur.models.places.fields import (
-    CATEGORY,
-    FLAGS,
-    IN_CATALOGUE,
-    INHERITED,
-    LISTED,
-    NAME,
-    OBSERVED,
-    POSITION,
-    SEPARATOR,
-    TEXTS,
-)
+from flaneur.models.limits import MAX_TEXT_LENGTH
+from flaneur.models.places import name_search
+from flaneur.models.places.arrays import PRIVATE, Counts
+from flaneur.models.places.fields import CATEGORY, NAME, NO_POSITION, POSITION, REPORTED, poll
 from flaneur.models.places.slot_counts import SLOT_NAMES, tfidf_weight
+from flaneur.models.places.visibility import SAFE_VISITORS
 from flaneur.models.shared_state import SharedState
 from flaneur.models.users import record as h
 from flaneur.models.users.record import UserBuffers
 from flaneur.models.users.visits import collect
 
 Plain = dict[str, Any]
+_MOST_READ = 10_000
+"""A search reads the names of at most this many of the likeliest places."""
 
 
 @lean
@@ -48,6 +43,8 @@ def warm(shared: SharedState) -> None:
     """Load the kernels, so that no request has to."""
     describe_user(shared, h.BLANK)
     _weight(shared.places.counts, 0, 0)
+    find_places(shared, "any name", 1, None)
+    poll.warm()
 
 
 def describe_user(shared: SharedState, record: bytes) -> Plain:
@@ -85,6 +82,55 @@ def _centre(row: list[float]) -> Plain:
         "variance_north_km2": row[mgm.VAR_NORTH],
         "covariance_km2": row[mgm.COVARIANCE],
     }
+
+
+def describe_place(shared: SharedState, poi_id: str) -> Plain | None:
+    """A place's fields in force, as a `Place` message. None if it is unknown or deleted."""
+    fields = shared.places.fields
+    place = fields.numbers.get(poi_id)
+    if place is None or place in shared.unused or fields.flagged("deleted", place):
+        return None
+    message = {"poi_id": poi_id}
+    for field, column in zip(REPORTED, fields.in_force(np.array([place])), strict=True):
+        message |= field.as_message(column.item())
+    return message | fields.entry(place)
+
+
+def find_places(shared: SharedState, text: str, limit: int, city: str | None) -> list[Plain]:
+    """Places that may be shown and have every word of the text in their names.
+
+    Those with just that name come first, and then those with most visitors.
+    """
+    places, words = shared.places, name_search.folded(text[:MAX_TEXT_LENGTH]).split()
+    if not words:
+        return []
+    [key], [signature] = name_search.digest([" ".join(words)])
+    likely = name_search.holding(places.name_signatures[: len(places)], signature)
+    likely = likely[places.rows["kind"][likely] < PRIVATE]
+    if city:
+        likely = likely[places.rows["city"][likely] == places.cities.resolve(city)]
+    merit = places.rows["visitors"][likely] + ((places.rows["name_key"][likely] == key) << 32)
+    best = np.argpartition(-merit, min(_MOST_READ, len(likely) - 1))[:_MOST_READ]
+    best = best[np.lexsort((likely[best], -merit[best]))]
+    names = ((place, name_search.folded(places.texts[place, NAME])) for place in likely[best])
+    found = (place for place, name in names if all(word in name for word in words))
+    return [
+        (describe_place(shared, places.fields.poi_ids[place] or "") or {})
+        | {"visitors": int(places.rows["visitors"][place])}
+        for place in islice(found, limit)
+    ]
+
+
+def busy_hours(shared: SharedState, poi_id: str) -> Plain | None:
+    """A place's check-ins by local hour. None if it is private, or so few go that it would tell."""
+    places = shared.places
+    place = places.fields.numbers.get(poi_id)
+    if place is None or places.visibility[place]["private"] or places.visibility[place]["deleted"]:
+        return None
+    if places.rows["visitors"][place] < SAFE_VISITORS:
+        return None
+    weekday, weekend = places.counts.hours[place].reshape(2, -1).tolist()
+    return {"weekday": weekday, "weekend": weekend}
 
 
 def describe_city(shared: SharedState, name: str) -> Plain:
@@ -131,33 +177,30 @@ def list_cities(shared: SharedState) -> list[Plain]:
 def export_checkins(
     shared: SharedState, user_id: str, record: bytes, archive: bytes | None
 ) -> Iterator[Plain]:
-    fields = shared.places.fields
-    for _, time, place, lat, lon in collect([record], [archive]).tolist():
-        if lat == NOWHERE and fields.since[place, POSITION] == INHERITED:
-            # The check-in that located the place is gone.
-            lat, lon = fields.positions[place, OBSERVED].tolist()
+    """A user's visits, each with what they say of its place, so that a restore has their votes."""
+    fields, visits = shared.places.fields, collect([record], [archive])
+    located = set(visits["place"][visits["lat"] != NOWHERE].tolist())
+    said: dict[int, Plain] = {}
+    for person, time, place, lat, lon in visits.tolist():
+        if place not in said:
+            votes = fields.votes.said_by(place, person)
+            if place in located:
+                votes[POSITION] = NO_POSITION
+            said[place] = {}
+            for field, vote in zip(REPORTED, votes, strict=True):
+                said[place] |= field.as_message(vote)
         yield {
             "user_id": user_id,
             "poi_id": fields.poi_ids[place],
             "timestamp": datetime.fromtimestamp(time, UTC).isoformat(),
             **_degrees(lat, lon),
-            **_texts(fields.texts[place, OBSERVED]),
+            **said[place],
         }
 
 
 def export_places(shared: SharedState) -> Iterator[Plain]:
     fields = shared.places.fields
-    for place in np.flatnonzero(fields.flags[:, IN_CATALOGUE]).tolist():
-        yield {
-            "poi_id": fields.poi_ids[place],
-            **_degrees(*fields.positions[place, LISTED].tolist()),
-            **_texts(fields.texts[place, LISTED]),
-            **{
-                flag: True
-                for flag in ("closed", "private")
-                if fields.flags[place, FLAGS.index(flag)]
-            },
-        }
+    return map(fields.entry, np.flatnonzero(fields.listed).tolist())
 
 
 def export_erasures(shared: SharedState) -> Iterator[Plain]:
@@ -167,11 +210,3 @@ def export_erasures(shared: SharedState) -> Iterator[Plain]:
 
 def _degrees(lat: int, lon: int) -> Plain:
     return {} if lat == NOWHERE else {"lat": lat / E7, "lon": lon / E7}
-
-
-def _texts(texts: Array) -> Plain:
-    """The fields that are set, with several categories as a list."""
-    given = {name: text for name, text in zip(TEXTS, texts.tolist(), strict=True) if text}
-    if SEPARATOR in given.get("category", ""):
-        given["category"] = given["category"].split(SEPARATOR)
-    return given

@@ -44,9 +44,10 @@ class Recommender:
     """The engine that the workers run, with its users' records in a dict. Safe to share by threads.
 
     >>> engine = Recommender()
+    >>> then = {"timestamp": 1333476009, "lon": -74.0}
     >>> engine.learn([
-    ...     {"user_id": "a", "poi_id": "cafe", "timestamp": 1333476009, "lat": 40.72, "lon": -74.0},
-    ...     {"user_id": "b", "poi_id": "park", "timestamp": 1333476025, "lat": 40.73, "lon": -74.0},
+    ...     {"user_id": "a", "poi_id": "cafe", "category": "Café", "lat": 40.72, **then},
+    ...     {"user_id": "b", "poi_id": "park", "category": "Park", "lat": 40.73, **then},
     ... ])
     >>> engine.recommend(user_id="a").items[0].poi_id
     'park'

@@ -12,7 +12,7 @@ from flaneur.models.compute.jit import Array
 from flaneur.models.events.changes import Declared, Edited, Entry, Removed, Visited
 from flaneur.models.features.store import FeatureStore
 from flaneur.models.places.categories import Categories
-from flaneur.models.places.fields import IN_CATALOGUE, FieldStore
+from flaneur.models.places.fields.store import FieldStore
 from flaneur.models.places.table import Places
 from flaneur.models.places.visit_times import VisitTimes
 from flaneur.models.ranking import ranker
@@ -70,9 +70,9 @@ class SharedState:
             case Removed():
                 self._unlearn(entry)
             case Edited():
-                places = [self.places.fields.edit(each) for each in entry.places]
-                self.unused.difference_update(places)
-                self._refresh(np.unique(places))
+                places = self.places.fields.edit(entry.places)
+                self.unused.difference_update(places.tolist())
+                self._refresh(places)
 
     def make_room(self) -> None:
         """Grow the arrays to fit the places and cities that there are."""
@@ -107,7 +107,9 @@ class SharedState:
         visits, discovered = entry.visits, entry.visits["place"][entry.first]
         if self.unused:
             self.unused.difference_update(discovered.tolist())
-        self._refresh(self.places.fields.observe(visits, entry.facts))
+        if entry.facts is not None:
+            self._refresh(self.places.vote(visits, entry.first, entry.facts))
+        self.places.gain_regulars(visits, entry.history["repeats"])
         self.places.count(visits, entry.first, 1)
         self.features.learn(self.places, entry)
         if entry.training == self.trained_model.training and len(entry.steps):
@@ -120,21 +122,18 @@ class SharedState:
     def _unlearn(self, entry: Removed) -> None:
         visits, fields = entry.visits, self.places.fields
         self.markers.add(entry.markers)
+        self.places.lose_regulars(visits, entry.had, entry.left)
         self.places.count(visits, entry.last, -1)
         self.features.unlearn(self.places, visits, entry.last, bool(entry.markers))
-        fields.disown(visits)
+        self._refresh(fields.votes.withdraw(visits[entry.last]))
 
         touched = np.unique(visits["place"])
         empty = touched[self.places.rows["checkins"][touched] == 0]
-        fields.unobserve(empty)
-        self._refresh(empty)
         self._reindex(touched)
         self.features.clear(self.places, empty)
         self.seed(empty)
         # Commits planned before this entry are refused, so no worker still needs an unused number.
-        fields.release(
-            sorted(self.unused.union(empty[~fields.flags[empty, IN_CATALOGUE]].tolist()))
-        )
+        fields.release(sorted(self.unused.union(empty[~fields.listed[empty]].tolist())))
         self.unused.clear()
 
     def _refresh(self, places: Array) -> None:

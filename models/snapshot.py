@@ -11,7 +11,7 @@ import numpy as np
 from flaneur.models.algorithms.bpr import PlaceFactors
 from flaneur.models.compute.jit import Array
 from flaneur.models.places.categories import Categories
-from flaneur.models.places.fields import FieldStore
+from flaneur.models.places.fields.store import FieldStore
 from flaneur.models.places.table import Places
 from flaneur.models.places.visit_times import VisitTimes
 from flaneur.models.ranking.ranker import load_rankers, save_rankers
@@ -26,6 +26,7 @@ def save_state(shared: SharedState) -> Saved:
     return {
         **places.fields.save(),
         **{f"place.{name}": np.ascontiguousarray(places.rows[name][:size]) for name in _TOTALS},
+        "regulars": places.visibility["regulars"][:size].copy(),
         "ledger": places.visit_times.save(),
         "categories": places.categories.save(),
         **shared.features.save(places),
@@ -46,6 +47,7 @@ def load_state(shared: SharedState, saved: Saved) -> None:
     places.add(np.arange(size))
     for name in _TOTALS:
         places.rows[name][:size] = saved[f"place.{name}"]
+    places.visibility["regulars"][:size] = saved["regulars"]
     places.refresh(np.arange(size, dtype=np.int32))
 
     shared.features.load(places, saved)

@@ -6,12 +6,14 @@ A step takes the decoded fields and alters them in place. Users' records need no
 from collections.abc import Callable
 from typing import Any
 
-from flaneur.models.migration import visits
+from flaneur.models.migration import places, visits
 
 Fields = dict[str, Any]
 
 STEPS: dict[str, list[Callable[[Fields], None]]] = {
-    "snapshot": [],
+    "snapshot": [
+        places.split_fields,
+    ],
     "model": [],  # the trained model: in a snapshot, and alone when it is kept for rollback
     "Declared": [],
     "Visited": [visits.add_history],

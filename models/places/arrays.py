@@ -26,12 +26,18 @@ PLACE = np.dtype(
         ("checkins", "<i4"),
         ("visitors", "<i4"),
         ("city", "<i4"),
-        ("category_set", "<i4"),  # the row of `Counts.profiles`
-        ("block", "<i4"),  # rows of `Counts.crowds`, for cells of 100 m and 500 m
+        ("town", "<i4"),  # the gazetteer's town or district inside the city
+        ("kind", "<i4"),
+        ("block", "<i4"),  # rows of `Counts.cell_places`, for cells of 100 m and 500 m
         ("district", "<i4"),
-        ("category_row", "<i2"),
-        ("zone", "<i2"),
-        ("visitors_needed", "<i4"),  # visitors needed before it is recommended
+        ("zone", "<i4"),
+        ("category", "<i4"),  # the main one, or 0
+        ("category_row", "<i4"),
+        ("category_set", "<i4"),  # the row of `Counts.category_sets`
+        ("hours", "<i4"),  # numbers in `Places.hours` and `Places.attributes`, or 0
+        ("attributes", "<i4"),
+        ("name_key", "<i4"),  # a hash of the folded name, or 0
+        ("visitors_needed", "<i4"),  # 0 if it may be shown, else `HIDDEN`
         ("born", "<u4"),  # the pulse: first and latest check-in,
         ("seen", "<u4"),
         ("burst", "<f4"),  # first visits decayed over hours, days and months as of `seen`,
@@ -44,11 +50,16 @@ PLACE = np.dtype(
 )
 PULSE = ("born", "seen", "burst", "today", "trend", "habit", "draw", "wait")
 HIDDEN = 2**31 - 1
-"""The quorum of a place that is closed, private or not located."""
+DESTINATION, ERRAND, PRIVATE, UNAVAILABLE = range(4)
+"""A place's `kind`. PRIVATE is hidden only for privacy: private, or with too few visitors.
+UNAVAILABLE is closed, deleted, a duplicate, not located, or an unused row."""
 NO_ZONE = -1
 
 CITY_CATEGORY = np.dtype([("category", "<i4"), ("city", "<i4"), ("next", "<i4")])
-"""One category in one city. `next` links a city's shelves; row 0 stands for none."""
+"""One category in one city. `next` links a city's rows; row 0 stands for none.
+
+Private, deleted and unlocated places have their categories in city 0, which is never counted.
+"""
 
 
 class Counts(NamedTuple):
@@ -56,15 +67,15 @@ class Counts(NamedTuple):
 
     parts: Array  # [place, part]
     hours: Array  # [place, hour]
-    category_sets: Array  # [profile]: how many shelves, then the shelves, main category first
+    category_sets: Array  # [category set]: how many city categories, then each, main one first
     city_categories: Array
-    checkins: Array  # [slot, shelf]: Chen's n
-    visited: Array  # [slot, shelf]: places with any check-in
+    checkins: Array  # [slot, city category]: Chen's n
+    visited: Array  # [slot, city category]: places with any check-in
     first_city_category: Array  # [city]
     city_checkins: Array  # [city, slot]: Σn
     cities: Array  # [slot, category]: Chen's z
     all_cities: Array  # [slot]: Σz
-    category_hours: Array  # [hour, genre], then a row of totals
+    category_hours: Array  # [hour, category row], then a row of totals
     cell_places: Array  # [cell]: visited places
 
 

@@ -47,6 +47,8 @@ def _post(counts: Counts, category_set: int, slot: int, before: int, after: int)
     """Carry a change in one place's count into its categories' totals."""
     for i in range(counts.category_sets[category_set, 0]):
         city_category = counts.category_sets[category_set, 1 + i]
+        if counts.city_categories[city_category].city == 0:
+            return
         was_present = counts.checkins[slot, city_category] > 0
         counts.checkins[slot, city_category] += after - before
         counts.visited[slot, city_category] += int(after > 0) - int(before > 0)

@@ -69,7 +69,7 @@ class Replay:
             previous = np.column_stack((before["place"], before["time"]))
             previous[self.earlier_visits(span) == 0] = -1
             played = self.visits[span], self.first[span], previous, self.history[span]
-            entry = Visited(*played, [], 0, _NO_STEPS, _NO_STEPS)
+            entry = Visited(*played, None, 0, _NO_STEPS, _NO_STEPS)  # type: ignore[arg-type]
             self.engine.apply(entry)
             self.played = span.stop
 

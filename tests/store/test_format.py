@@ -1,5 +1,6 @@
 import pytest
 
+from flaneur.models.events.intake import read_places
 from flaneur.models.messages.queries import Query
 from flaneur.store.errors import DeploymentError
 from flaneur.store.head import FORMAT
@@ -19,6 +20,9 @@ def test_a_namespace_from_any_release_opens_answers_and_learns(settings, store, 
     assert store.cursors() == {("topic", 0): ("id", 9)}
     assert_holds_exactly(settings, IN_SNAPSHOT + IN_JOURNAL + more)
 
+    # Their categories are not known to be public, and they have few visitors.
+    listed = [b'{"poi_id": "%b"}' % poi_id for poi_id in (b"p3", b"p4", b"p5", b"new")]
+    writer.write(read_places(listed)[0][0][0], [])
     engine, [record] = writer.replica.engine, writer.replica.read(["light"]).records
     for model_version in (1, 0):
         answer = engine.answer(Query(user_id="light"), record, 1_800_000_000)

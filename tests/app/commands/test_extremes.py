@@ -13,7 +13,7 @@ def visit(user, place, second):
         "timestamp": START + second,
         "lat": 48.85 + place * 1e-4,
         "lon": 2.35,
-        "category": f"kind {place % 4}",
+        "category": ["Bar", "Park", "Museum", "Gym"][place % 4],
     }
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from datetime import datetime
+from statistics import median_low
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -17,24 +18,26 @@ class Oracle:
     def __init__(self, checkins, edits=()):
         distinct = {(c["user_id"], c["poi_id"], _second(c)): c for c in checkins}
         self.visits = sorted(distinct.items(), key=lambda item: item[0][2])
-        catalogue, reports = defaultdict(dict), defaultdict(list)
+        catalogue, reports = {}, defaultdict(lambda: defaultdict(list))
         for edit in edits:
-            catalogue[edit["poi_id"]] |= edit
-        for (_, place, second), checkin in self.visits:
-            reports[place].append((second, checkin))
-
-        def settle(place, read):
-            given = [(second, value) for second, c in reports[place] if (value := read(c))]
-            return read(catalogue[place]) or (min(given)[1] if given else ())
+            catalogue[edit["poi_id"]] = catalogue.get(edit["poi_id"], {}) | edit
+        for (user, place, _), checkin in self.visits:
+            reports[place][user].append(checkin)
 
         self.position, self.categories, self.public, self.open = {}, {}, set(), set()
         for place in {*catalogue, *reports}:
-            self.position[place] = settle(place, _position)
-            self.categories[place] = [name.casefold() for name in settle(place, _categories)]
-            private = catalogue[place].get("private") or "home (private)" in self.categories[place]
-            if self.position[place] and not private:
+            entry, visitors = catalogue.get(place, {}), list(reports[place].values())
+            votes = _votes(visitors, _categories, key=lambda names: (not _is_home(names), names))
+            self.position[place] = _position(entry) or _central(_votes(visitors, _position))
+            names = _categories(entry) or _commonest(votes)
+            self.categories[place] = [name.casefold() for name in names]
+            private, homes = _is_home(names), sum(map(_is_home, votes))
+            if homes and not _categories(entry) and entry.get("private") is None:
+                private = not entry or 3 * homes >= len(visitors)
+            if self.position[place] and not (private or entry.get("private")):
                 self.public.add(place)
-                if not catalogue[place].get("closed"):
+                safe = len(visitors) >= 3 or (names and all(len(each) < 3 for each in visitors))
+                if (entry or safe) and not entry.get("closed"):
                     self.open.add(place)
 
     def spots(self):
@@ -140,6 +143,29 @@ def _categories(message):
     for name in [given] if isinstance(given, str) else given:
         names.setdefault(name.strip().casefold(), name.strip())
     return list(names.values())
+
+
+def _is_home(names):
+    return "home (private)" in map(str.casefold, names)
+
+
+def _votes(visitors, read, key=None):
+    given = (list(filter(None, map(read, checkins))) for checkins in visitors)
+    return [min(values, key=key) for values in given if values]
+
+
+def _commonest(votes):
+    folded = [[name.casefold() for name in names] for names in votes]
+    ranked = zip(votes, folded, strict=True)
+    return min(((-folded.count(f), -votes.count(v), v) for v, f in ranked), default=[[]])[-1]
+
+
+def _central(votes):
+    def gap(vote):
+        medians = (median_low(axis) for axis in zip(*votes, strict=True))
+        return round(1e7 * sum(abs(a - b) for a, b in zip(vote, medians, strict=True)))
+
+    return min(sorted(votes), key=gap, default=())
 
 
 def _town(lat, lon):

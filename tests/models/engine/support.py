@@ -27,12 +27,17 @@ def at(town="New York", north_km=0.0):
 
 
 def visit(user, place, seconds=0, **fields):
-    """A check-in some seconds after `MONDAY`, in New York unless told otherwise."""
-    return {"user_id": user, "poi_id": place, "timestamp": MONDAY + seconds} | at() | fields
+    """A check-in some seconds after `MONDAY`, in New York unless told otherwise.
+
+    Its category is public, so that one visitor is enough, and late in the alphabet, so that it
+    loses a tied vote.
+    """
+    identity = {"user_id": user, "poi_id": place, "timestamp": MONDAY + seconds}
+    return identity | at() | {"category": "Yoga Studio"} | fields
 
 
 def unlocated(user, place, seconds=0, **fields):
-    return visit(user, place, seconds, lat=None, lon=None, **fields)
+    return visit(user, place, seconds, **{"lat": None, "lon": None, "category": None} | fields)
 
 
 def learnt(checkins, places=(), **settings):

@@ -55,16 +55,17 @@ def test_case_and_outer_spaces_make_no_new_category():
 
 @pytest.mark.parametrize("category", [None, "", "  ", [], [""]])
 def test_a_blank_category_is_none(category):
-    assert shown(learnt([visit("a", "p", category=category)]))["p"].categories == []
+    checkins = [visit(user, "p", category=category) for user in "abc"]
+    assert shown(learnt(checkins))["p"].categories == []
 
 
 @pytest.mark.parametrize("size", [1, 4])
-def test_each_field_comes_from_the_earliest_checkin_that_has_it(size):
+def test_each_field_comes_from_the_visitors_who_give_it(size):
     checkins = [
         unlocated("a", "p", 0, name=" "),
         unlocated("b", "p", 1, category=["Pub", "Bar"]),
-        visit("c", "p", 2, category="Gym", **at(north_km=1)),
-        visit("d", "p", 3, category="Park", name="The Moth"),
+        visit("c", "p", 2, category=["Pub", "Bar"], **at(north_km=1)),
+        unlocated("d", "p", 3, category="Park", name="The Moth"),
     ]
     for order in permutations(checkins):
         recommender = Recommender()

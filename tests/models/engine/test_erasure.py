@@ -98,7 +98,9 @@ def test_a_place_stays_if_the_catalogue_has_it_but_loses_what_only_they_said():
 
 
 def test_a_shared_place_keeps_their_fields_until_another_checkin_gives_them():
-    recommender = learnt([visit("gone", "p", name="Old", category="Home"), visit("b", "p", 1)])
+    recommender = learnt(
+        [visit("gone", "p", name="Old", category="Home"), visit("b", "p", 1, category=None)]
+    )
     recommender.forget("gone")
     assert shown(recommender) == shown(restored(recommender)) == {}
     recommender.learn([visit("c", "p", 2, name="New", category="Bar")])

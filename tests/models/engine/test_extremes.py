@@ -87,18 +87,19 @@ def test_a_pole_is_near_everything_round_it(pole):
 
 
 def test_thousands_of_places_at_one_spot():
-    kinds = ["Rare" if n % 1000 == 999 else "Stall" for n in range(5000)]
+    kinds = ["Zoo" if n % 1000 == 999 else "Bar" for n in range(5000)]
     recommender = learnt(visit(n % 50, n, n, category=kind) for n, kind in enumerate(kinds))
     assert len(shown(recommender, user_id=0, radius_km=0.001, **at())) == 500
-    assert len(shown(recommender, categories=["Rare"])) == 5
+    assert len(shown(recommender, categories=["Zoo"])) == 5
     recommender.update_places({"poi_id": n, "closed": True} for n in range(10, 5000))
     assert set(shown(recommender)) == set(map(str, range(10)))
 
 
 def test_more_categories_than_the_signals_have_rows_for():
     checkins = [visit("a", str(n), n, category=[f"c{n}-{i}" for i in range(16)]) for n in range(60)]
-    recommender = learnt(checkins)
-    assert_exact(recommender, checkins)
+    listed = [{"poi_id": str(n)} for n in range(60)]
+    recommender = learnt(checkins, listed)
+    assert_exact(recommender, checkins, listed)
     assert set(shown(recommender, categories=["c59-15"])) == {"59"}
 
 

@@ -81,11 +81,11 @@ def test_a_home_is_never_shown_and_still_shapes_its_users_centres(category, mode
     assert recommender.inspect_user("a")["fine_centres"][0]["checkins"] == 9
 
 
-def test_the_private_categories_can_be_set():
+def test_the_private_categories_add_to_homes():
     checkins = [visit("a", name, category=name) for name in ("Home (private)", "Clinic")]
     checkins.append(visit("a", "plain"))
     recommender = learnt(checkins, private_categories=[" clinic", ""])
-    assert set(shown(recommender)) == {"Home (private)", "plain"}
+    assert set(shown(recommender)) == {"plain"}
 
 
 def test_a_place_stops_being_private_when_it_is_recategorised():

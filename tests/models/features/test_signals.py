@@ -39,7 +39,8 @@ def test_a_category_is_judged_by_how_its_places_draw_newcomers():
         for n in range(20)
         for day in range(3)
     ]
-    recommender = learnt([visit("me", "club", category="Club"), *bars, *offices])
+    listed = [{"poi_id": f"office{n}"} for n in range(20)]
+    recommender = learnt([visit("me", "club", category="Club"), *bars, *offices], listed)
 
     def bar_over_office(name):
         return signal(recommender, name, "bar0") / signal(recommender, name, "office0")

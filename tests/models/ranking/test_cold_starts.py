@@ -77,6 +77,7 @@ def test_a_query_years_later_is_much_like_one_months_later(streamed):
 def test_with_include_visited_a_daily_habit_comes_first(city, streamed):
     here = a_quiet_corner(city)
     streamed.learn(visit("regular", "usual", -n * DAY, category="Café", **here) for n in range(20))
+    streamed.update_places([{"poi_id": "usual"}])
     streamed.learn([visit("regular", city[0]["poi_id"], 5 * HOUR)])
     items = shown(streamed, user_id="regular", k=10, include_visited=True)
     assert next(iter(items)) == "usual"

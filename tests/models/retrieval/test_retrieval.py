@@ -43,7 +43,7 @@ def test_coverage_reaches_a_heavy_category_that_is_nowhere_near():
     ]
     far = at(north_km=12)
     zoo = [visit("keeper", "zoo", 5000 + n, category="Zoo", **far) for n in range(300)]
-    recommender = learnt(bars + zoo)
+    recommender = learnt(bars + zoo, [{"poi_id": "zoo"}])
     assert "zoo" not in shown(recommender, k=3, beta=0, **at())
     assert "zoo" in shown(recommender, k=3, beta=1, **at())
 
