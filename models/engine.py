@@ -27,7 +27,7 @@ from flaneur.models.events.changes import (
 )
 from flaneur.models.events.intake import read_checkins
 from flaneur.models.events.planning import Stored
-from flaneur.models.geo import gazetteer, timezones
+from flaneur.models.geo import timezones, towns
 from flaneur.models.inspection import Plain
 from flaneur.models.messages.queries import Query
 from flaneur.models.messages.replies import Recommendation
@@ -135,7 +135,7 @@ class Engine:
     def prepare_to_serve(self) -> None:
         """Build the index and load every kernel, so that no query waits for either."""
         self.prepare_to_learn()
-        gazetteer.warm()
+        towns.warm()
         timezones.warm()
         self.answer(Query(), None, 0)
         inspection.warm(self.shared)

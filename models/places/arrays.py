@@ -55,7 +55,7 @@ DESTINATION, ERRAND, PRIVATE, UNAVAILABLE = range(4)
 UNAVAILABLE is closed, deleted, a duplicate, not located, or an unused row."""
 NO_ZONE = -1
 
-CITY_CATEGORY = np.dtype([("category", "<i4"), ("city", "<i4"), ("next", "<i4")])
+CITY_CATEGORY = np.dtype([(name, "<i4") for name in ("category", "city", "next", "errand")])
 """One category in one city. `next` links a city's rows; row 0 stands for none.
 
 Private, deleted and unlocated places have their categories in city 0, which is never counted.
@@ -67,6 +67,7 @@ class Counts(NamedTuple):
 
     parts: Array  # [place, part]
     hours: Array  # [place, hour]
+    visitors: Array  # [place]: they set the cap on what it adds to the totals
     category_sets: Array  # [category set]: how many city categories, then each, main one first
     city_categories: Array
     checkins: Array  # [slot, city category]: Chen's n
@@ -83,6 +84,7 @@ def no_counts() -> Counts:
     return Counts(
         parts=np.zeros((1, PARTS), np.int32),
         hours=np.zeros((1, HOURS), np.uint16),
+        visitors=np.zeros(1, np.int32),
         category_sets=np.zeros((1, 17), np.int32),
         city_categories=np.zeros(1, CITY_CATEGORY),
         checkins=np.zeros((SLOTS, 1), np.int64),

@@ -1,10 +1,13 @@
 """Time-sliced counts, from which Chen's coverage and TF-IDF weights are read.
 
 Counts are kept per place. Category and city totals are sums of them, so a place can change
-category or city by leaving its shelves and joining others.
+category or city by leaving one set of totals and joining another. What a place adds to a slot is
+capped by how many people go there, so that one account's check-ins cannot bend the totals. Errands
+are counted, but take no part in the weights.
 """
 
 from flaneur.models.algorithms.coverage import category_weight, cover
+from flaneur.models.compute.fast_math import i64
 from flaneur.models.compute.jit import Array, inline, lean, part
 from flaneur.models.places.arrays import HOURS, PARTS, SLOTS, WEEK, Counts
 from flaneur.models.units import DAY, HOUR
@@ -12,6 +15,7 @@ from flaneur.models.units import DAY, HOUR
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 PARTS_OF_DAY = ("night", "morning", "afternoon", "evening")
 SLOT_NAMES = (*(f"{day} {part}" for day in DAYS for part in PARTS_OF_DAY), *DAYS, "week")
+BASE_CAP, CAP_PER_VISITOR = 60, 12
 
 
 @inline
@@ -42,6 +46,11 @@ def checkins_in(counts: Counts, place: int, slot: int) -> int:
     return total
 
 
+@inline
+def _capped(count: int, visitors: int) -> int:
+    return min(count, BASE_CAP + CAP_PER_VISITOR * visitors)
+
+
 @part
 def _post(counts: Counts, category_set: int, slot: int, before: int, after: int) -> None:
     """Carry a change in one place's count into its categories' totals."""
@@ -52,34 +61,52 @@ def _post(counts: Counts, category_set: int, slot: int, before: int, after: int)
         was_present = counts.checkins[slot, city_category] > 0
         counts.checkins[slot, city_category] += after - before
         counts.visited[slot, city_category] += int(after > 0) - int(before > 0)
-        counts.city_checkins[counts.city_categories[city_category].city, slot] += after - before
-        arrived = int(counts.checkins[slot, city_category] > 0) - int(was_present)
-        counts.cities[slot, counts.city_categories[city_category].category] += arrived
-        counts.all_cities[slot] += arrived
+        about = counts.city_categories[city_category]
+        if not about.errand:
+            counts.city_checkins[about.city, slot] += after - before
+            arrived = int(counts.checkins[slot, city_category] > 0) - int(was_present)
+            counts.cities[slot, about.category] += arrived
+            counts.all_cities[slot] += arrived
 
 
 @inline
-def _count_hour(counts: Counts, place: int, category_row: int, hour: int, sign: int) -> None:
-    # Hours only feed a signal, so they stop at the top of 16 bits rather than take 32.
-    if 0 <= counts.hours[place, hour] + sign <= 0xFFFF:
-        counts.hours[place, hour] += sign
-        counts.category_hours[hour, category_row] += sign
-        counts.category_hours[HOURS, category_row] += sign
+def _post_hour(counts: Counts, category_row: int, hour: int, change: int) -> None:
+    counts.category_hours[hour, category_row] += change
+    counts.category_hours[HOURS, category_row] += change
+
+
+@part
+def _post_place(places: Array, counts: Counts, place: int, sign: int) -> None:
+    """Add or take away all of a place's slots and hours."""
+    row, visitors = places[place], counts.visitors[place]
+    for slot in range(SLOTS):
+        count = _capped(checkins_in(counts, place, slot), visitors)
+        if count:
+            _post(counts, row.category_set, slot, count * (sign < 0), count * (sign > 0))
+    for hour in range(HOURS):
+        count = _capped(i64(counts.hours[place, hour]), visitors)
+        _post_hour(counts, row.category_row, hour, sign * count)
 
 
 @lean
 def count_times(places: Array, counts: Counts, place: Array, local: Array, sign: int) -> None:
     """Add or take away check-ins at these places and local times."""
     for i in range(len(place)):
-        row = places[place[i]]
+        row, visitors = places[place[i]], counts.visitors[place[i]]
         if row.zone < 0:
             continue
-        slot = part_of(local[i])
+        slot, hour = part_of(local[i]), hour_of(local[i])
         for each in (slot, wider(slot), WEEK):
-            before = checkins_in(counts, place[i], each)
-            _post(counts, row.category_set, each, before, before + sign)
+            count = checkins_in(counts, place[i], each)
+            before, after = _capped(count, visitors), _capped(count + sign, visitors)
+            _post(counts, row.category_set, each, before, after)
         counts.parts[place[i], slot] += sign
-        _count_hour(counts, place[i], row.category_row, hour_of(local[i]), sign)
+        # Hours only feed a signal, so they stop at the top of 16 bits rather than take 32.
+        count = i64(counts.hours[place[i], hour])
+        if 0 <= count + sign <= 0xFFFF:
+            counts.hours[place[i], hour] += sign
+            change = _capped(count + sign, visitors) - _capped(count, visitors)
+            _post_hour(counts, row.category_row, hour, change)
 
 
 @lean
@@ -89,10 +116,18 @@ def count_visits(places: Array, counts: Counts, place: Array, visitor: Array, si
         row = places[place[i]]
         before = row.checkins
         row.checkins += sign
-        row.visitors += sign if visitor[i] else 0
         if before == 0 or row.checkins == 0:
             counts.cell_places[row.block] += sign
             counts.cell_places[row.district] += sign
+        if visitor[i]:
+            row.visitors += sign
+            total = checkins_in(counts, place[i], WEEK)
+            at_cap = _capped(total, min(row.visitors, row.visitors - sign)) < total
+            if at_cap:
+                _post_place(places, counts, place[i], -1)
+            counts.visitors[place[i]] = row.visitors
+            if at_cap:
+                _post_place(places, counts, place[i], 1)
 
 
 @lean
@@ -100,17 +135,11 @@ def add_to_totals(places: Array, counts: Counts, which: Array, sign: int) -> Non
     """Add or take away everything that these places contribute to the totals."""
     for place in which:
         row = places[place]
-        if row.checkins == 0:
-            continue
-        counts.cell_places[row.block] += sign
-        counts.cell_places[row.district] += sign
-        for slot in range(SLOTS):
-            count = checkins_in(counts, place, slot)
-            if count:
-                _post(counts, row.category_set, slot, count * (sign < 0), count * (sign > 0))
-        for hour in range(HOURS):
-            counts.category_hours[hour, row.category_row] += sign * counts.hours[place, hour]
-            counts.category_hours[HOURS, row.category_row] += sign * counts.hours[place, hour]
+        counts.visitors[place] = row.visitors
+        if row.checkins:
+            counts.cell_places[row.block] += sign
+            counts.cell_places[row.district] += sign
+            _post_place(places, counts, place, sign)
 
 
 @inline
@@ -125,20 +154,17 @@ def busy_slot(counts: Counts, city: int, local: int, by_part: bool) -> int:
 @inline
 def cover_of(counts: Counts, place: int, city_category: int, slot: int) -> float:
     """Equation 5."""
-    count = checkins_in(counts, place, slot)
+    count = _capped(checkins_in(counts, place, slot), counts.visitors[place])
     return cover(count, counts.checkins[slot, city_category], counts.visited[slot, city_category])
 
 
 @inline
 def tfidf_weight(counts: Counts, city_category: int, slot: int) -> float:
-    """Equation 6."""
-    city, category = (
-        counts.city_categories[city_category].city,
-        counts.city_categories[city_category].category,
-    )
+    """Equation 6, or 0 for an errand."""
+    about = counts.city_categories[city_category]
     return category_weight(
-        counts.checkins[slot, city_category],
-        counts.city_checkins[city, slot],
-        counts.cities[slot, category],
+        0 if about.errand else counts.checkins[slot, city_category],
+        counts.city_checkins[about.city, slot],
+        counts.cities[slot, about.category],
         counts.all_cities[slot],
     )

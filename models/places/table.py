@@ -73,7 +73,7 @@ class Places:
         """Start empty rows for newly numbered places."""
         for name in ("rows", "texts", "visibility", "name_signatures"):
             setattr(self, name, with_room(getattr(self, name), len(self)))
-        self.counts = grown(self.counts, len(self), "parts", "hours")
+        self.counts = grown(self.counts, len(self), "parts", "hours", "visitors")
         self.rows.put(places, _UNKNOWN)
         self.texts[places] = None
         self.visibility[places] = 0
@@ -131,7 +131,8 @@ class Places:
             new["name_key"][renamed], self.name_signatures[places[renamed]] = digests
         for rows, said, flags, sign in ((old, old_texts, old_rules, -1), (new, texts, rules, 1)):
             self.categories.count(said[:, CATEGORY].tolist(), sign)
-            self.cities.count(rows["city"] * ~flags["deleted"], said[:, CITY].tolist(), sign)
+            where = rows["city"] * ~flags["deleted"], rows["town"]
+            self.cities.count(*where, said[:, CITY], flags["city_agreed"], sign)
             for name in self.totals:
                 self.totals[name] += sign * int(np.count_nonzero(flags[name]))
 
@@ -158,7 +159,7 @@ class Places:
         if not np.count_nonzero(moved):
             return
         lat, lon = rows["lat"][moved], rows["lon"][moved]
-        rows["city"][moved] = self.cities.locate(lat, lon)
+        rows["city"][moved], rows["town"][moved] = self.cities.locate(lat, lon)
         rows["zone"][moved] = timezones.zones_of(lat, lon)
         rows["block"][moved], rows["district"][moved] = self._cells.at(lat, lon)
         self.counts = grown(self.counts, self._cells.count, "cell_places")
@@ -205,6 +206,7 @@ class Places:
             self.counts = grown(self.counts, number + 1, "city_categories")
             self.counts = grown(self.counts, number + 1, "checkins", "visited", axis=1)
             firsts = self.counts.first_city_category
-            self.counts.city_categories[number] = category, city, firsts[city]
+            errand = self.categories.traits["errand"][category]
+            self.counts.city_categories[number] = category, city, firsts[city], errand
             firsts[city] = number if city else 0
         return self._city_categories[city, category]

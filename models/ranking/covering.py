@@ -1,9 +1,8 @@
 """What each candidate would add to coverage, and the places that coverage wants but lacks."""
 
-from flaneur.models.algorithms.coverage import category_weight
 from flaneur.models.compute.fast_math import f32, i64, u64
 from flaneur.models.compute.jit import part
-from flaneur.models.places.slot_counts import cover_of
+from flaneur.models.places.slot_counts import cover_of, tfidf_weight
 from flaneur.models.retrieval.best_first import Aim, Scene, holds, search
 
 WEIGHT, BEST_COVER = 0, 1
@@ -14,14 +13,10 @@ WEIGHT, BEST_COVER = 0, 1
 def weigh_categories(scene: Scene) -> None:
     """Equation 6 for every category of the query's city."""
     counts, weight, slot = scene.counts, scene.slate.weight, u64(scene.portrait.sizes[0].slot)
-    checkins, all_cities = counts.city_checkins[scene.request.city, slot], counts.all_cities[slot]
-    city_category, cities, per_checkin = u64(counts.first_city_category[scene.request.city]), 0, 0.0
+    city_category = u64(counts.first_city_category[scene.request.city])
     while city_category:
         category = u64(counts.city_categories[city_category].category)
-        if counts.checkins[slot, city_category] and counts.cities[slot, category] != cities:
-            cities = counts.cities[slot, category]
-            per_checkin = category_weight(1, checkins, cities, all_cities)
-        weight[WEIGHT, category] = counts.checkins[slot, city_category] * per_checkin
+        weight[WEIGHT, category] = tfidf_weight(counts, city_category, slot)
         weight[BEST_COVER, category] = 0
         city_category = u64(counts.city_categories[city_category].next)
 

@@ -12,6 +12,7 @@ import pytest
 from tests.models.engine.support import TOWNS, exported, shown
 
 KM_PER_DEGREE = 6371.0088 * math.pi / 180
+ERRANDS = {"office", "metro station"}
 
 
 class Oracle:
@@ -63,16 +64,25 @@ class Oracle:
                 for slot in ("week", f"{local:%A}", f"{local:%A} {part}"):
                     for category in self.categories[place]:
                         places[town, slot, category].append(place)
+        visitors = Counter(place for _, place in {key[:2] for key, _ in self.visits})
+        counted = {
+            key: sum(min(n, 60 + 12 * visitors[place]) for place, n in Counter(visited).items())
+            for key, visited in places.items()
+        }
         in_town, towns_with, in_slot = Counter(), Counter(), Counter()
-        for (town, slot, category), visited in places.items():
-            in_town[town, slot] += len(visited)
-            towns_with[slot, category] += 1
-            in_slot[slot] += 1
+        for (town, slot, category), checkins in counted.items():
+            if category not in ERRANDS:
+                in_town[town, slot] += checkins
+                towns_with[slot, category] += 1
+                in_slot[slot] += 1
         table = {}
-        for (town, slot, category), visited in places.items():
-            rarity = math.log10(in_slot[slot] / towns_with[slot, category]) + 1 / in_slot[slot]
-            weight = len(visited) / in_town[town, slot] * rarity
-            table[town, slot, category] = len(visited), len(set(visited)), pytest.approx(weight)
+        for key, checkins in counted.items():
+            town, slot, category = key
+            weight = 0
+            if category not in ERRANDS:
+                rarity = math.log10(in_slot[slot] / towns_with[slot, category]) + 1 / in_slot[slot]
+                weight = checkins / in_town[town, slot] * rarity
+            table[key] = checkins, len(set(places[key])), pytest.approx(weight)
         return table
 
 

@@ -18,7 +18,7 @@ TOWNS = {
     "Paris": (48.853, 2.349, "Europe/Paris"),
     "Sydney": (-33.88, 151.2, "Australia/Sydney"),
 }
-CATEGORIES = ["Bar", " bar ", "Café", "CAFÉ", "Park", "Museum", "Gym", "Home (private)"]
+CATEGORIES = ["Bar", " bar ", "Café", "CAFÉ", "Park", "Museum", "Gym", "Office", "Home (private)"]
 
 
 def at(town="New York", north_km=0.0):

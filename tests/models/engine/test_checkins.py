@@ -141,12 +141,12 @@ def test_a_light_users_record_is_small():
     assert len(recommender.records["a"]) <= 314  # with its header, a 320-byte string in Redis
 
 
-def test_a_category_and_a_city_are_shown_as_most_places_spell_them():
+def test_a_category_is_shown_as_most_places_spell_it():
     recommender = Recommender()
     for place, (spelling, usual) in enumerate([("bar", "bar"), ("Bar", "Bar"), ("bar", "bar")]):
-        recommender.learn([visit("a", place, category=spelling, city=spelling)])
+        recommender.learn([visit("a", place, category=spelling)])
         reply = recommender.recommend()
-        assert {reply.city, *(item.categories[0] for item in reply.items)} == {usual}
+        assert {item.categories[0] for item in reply.items} == {usual}
     recommender.update_places({"poi_id": place, "category": "BAR"} for place in (0, 2))
     assert shown(recommender)["1"].categories == ["BAR"]
 

@@ -1,5 +1,6 @@
 """Cities come from coordinates, and go by the names their places give them."""
 
+import numpy as np
 import pytest
 
 from flaneur import QueryError
@@ -46,6 +47,80 @@ def test_a_stray_label_does_not_make_a_name_ambiguous():
     checkins = [visit("a", n, city="New York") for n in range(20)]
     checkins += [visit("a", "stray", city="Paris"), visit("a", "louvre", **at("Paris"))]
     assert set(shown(learnt(checkins), city="Paris")) == {"louvre"}
+
+
+def area(recommender, text):
+    return recommender.engine.shared.places.cities.area(text)
+
+
+def inside(recommender, text):
+    places, found = recommender.engine.shared.places, area(recommender, text)
+    rows = places.rows[: len(places)]
+    within = rows["city"] == found.city
+    if len(found.towns):
+        within &= np.isin(rows["town"], found.towns)
+    lat, lon, north, east = found.box
+    assert (abs(rows["lat"][within] - lat) <= north).all()
+    assert (abs(rows["lon"][within] - lon) <= east).all()
+    return {places.fields.poi_ids[place] for place in np.flatnonzero(within)}
+
+
+def test_a_lost_minus_sign_does_not_make_a_name_ambiguous():
+    for name in ("Charlotte", "Queen Town"):
+        checkins = [visit("a", n, city=name, lat=35.22, lon=-80.84) for n in range(3)]
+        recommender = learnt([*checkins, visit("b", "stray", city=name, lat=35.22, lon=80.84)])
+        assert set(shown(recommender, city=name)) == {"0", "1", "2"}
+
+
+def test_one_account_cannot_rename_a_city():
+    recommender = learnt([visit("a", n) for n in range(5)])
+    recommender.learn([visit("bot", n, 60, city="asdf") for n in range(100)])
+    assert recommender.recommend(**at()).city == "New York City"
+
+
+def test_a_label_that_enough_visitors_give_names_the_city():
+    recommender = learnt([visit(f"u{n}", "p", city="Gotham") for n in range(6)])
+    assert recommender.recommend(**at()).city == "Gotham"
+    recommender.forget("u0")
+    assert recommender.recommend(**at()).city == "New York City"
+
+
+def test_a_city_answers_to_its_name_in_other_languages_and_without_accents():
+    spots = {"lodz": (51.76, 19.46), "munich": (48.14, 11.57), "copenhagen": (55.68, 12.57)}
+    recommender = learnt([], [{"poi_id": p, "lat": y, "lon": x} for p, (y, x) in spots.items()])
+    names = {"Lodz": "lodz", "ŁÓDŹ": "lodz", "München": "munich", "Muenchen, DE": "munich"}
+    for name, place in (names | {"København": "copenhagen"}).items():
+        assert set(shown(recommender, city=name)) == {place}
+
+
+def test_a_district_is_its_own_area_and_a_borough_covers_its_neighbourhoods():
+    spots = {
+        "hoboken": (40.7400, -74.0300),
+        "jersey city": (40.7190, -74.0430),
+        "chelsea piers": (40.7470, -74.0090),
+        "seaport": (40.7060, -74.0030),
+        "dumbo": (40.7030, -73.9890),
+        "greenpoint": (40.7330, -73.9550),
+        "coney island": (40.5750, -73.9800),
+        "hunters point": (40.7430, -73.9540),
+        "stadium": (40.8296, -73.9262),
+    }
+    places = [{"poi_id": p, "lat": y, "lon": x} for p, (y, x) in spots.items()]
+    recommender = learnt([], places)
+    assert inside(recommender, "Hoboken") == inside(recommender, "hoboken, NJ") == {"hoboken"}
+    assert inside(recommender, "Brooklyn") == {"dumbo", "greenpoint", "coney island"}
+    assert inside(recommender, "Manhattan, New York City") == {"chelsea piers", "seaport"}
+    assert inside(recommender, "Greenpoint") == {"greenpoint"}
+    assert inside(recommender, "Bronx") == {"stadium"}
+    assert inside(recommender, "New York") == set(spots)
+    assert area(recommender, "brooklyn").name == "Brooklyn"
+    assert error_of(recommender, "Staten Island").code == "unknown_city"
+
+
+def test_a_label_for_a_small_town_means_the_towns_where_it_is_used():
+    places = [{"poi_id": f"p{n}", **at()} for n in range(20)]
+    places.append({"poi_id": "ferry", "city": "Weehawken", "lat": 40.776, "lon": -74.011})
+    assert inside(learnt([], places), "Weehawken") == {"ferry"}
 
 
 def test_every_city_answers_to_its_full_name_and_its_own():

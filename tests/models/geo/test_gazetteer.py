@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from flaneur.models.geo import gazetteer
+from flaneur.models.geo import gazetteer, towns
 from flaneur.models.geo.distance import to_e7
 
 
@@ -39,7 +39,7 @@ def test_a_position_far_from_any_town_gets_its_region(position):
 
 
 def test_the_grid_finds_the_town_that_a_full_search_does():
-    atlas, rng = gazetteer._atlas(), np.random.default_rng(0)
+    atlas, rng = gazetteer.atlas(), np.random.default_rng(0)
     town_lat, town_lon = atlas.grid.lat / 1e7, atlas.grid.lon / 1e7
     # Near random towns, and near those at the ends of the grid's rows and columns.
     extremes = [np.abs(town_lon).argmax(), np.abs(town_lon).argmin(), town_lat.argmax()] * 50
@@ -59,8 +59,22 @@ def test_the_grid_finds_the_town_that_a_full_search_does():
 
 
 def test_names_find_cities_and_their_districts():
-    new_york = [city_at(40.758, -73.985)]
-    assert gazetteer.named(" NEW york") == gazetteer.named("Brooklyn") == new_york
-    assert gazetteer.named("zurich") == [city_at(47.37, 8.54)]
-    assert gazetteer.named("Portland")[:2] == [city_at(45.52, -122.68), city_at(43.66, -70.26)]
-    assert gazetteer.named("No Such Town") == []
+    def named(text):
+        return [gazetteer.city_of_town(town) for town in gazetteer.towns_named(text)]
+
+    assert named(" NEW york") == named("Brooklyn")[:1] == [city_at(40.758, -73.985)]
+    assert named("zurich") == [city_at(47.37, 8.54)]
+    assert named("Portland")[:2] == [city_at(45.52, -122.68), city_at(43.66, -70.26)]
+    assert named("No Such Town") == []
+
+
+def test_the_grid_finds_the_district_that_a_full_search_does():
+    atlas, rng = gazetteer.atlas(), np.random.default_rng(0)
+    lats, lons = to_e7(rng.normal(48.85, 0.2, 200)), to_e7(rng.normal(2.35, 0.3, 200))
+    cities = gazetteer.city_of(lats, lons)
+    found = towns.town_of(lats, lons, cities)
+    for lat, lon, city, town in zip(lats, lons, cities, found, strict=True):
+        east = (atlas.grid.lon - float(lon)) * np.cos(np.radians(lat / 1e7))
+        gap = np.hypot(atlas.grid.lat - float(lat), east) ** 2
+        gap /= np.clip(atlas.population, 15_000, 300_000)
+        assert town == 1 + np.where(atlas.city_of_town == city, gap, np.inf).argmin()
