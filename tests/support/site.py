@@ -19,12 +19,12 @@ class Site:
         self.worker.wait_for("listening")
         eventually(lambda: self.call("/healthz")[0] == 200)
 
-    def call(self, path, body=None):
+    def call(self, path, body=None, method=None):
         """The status, and the reply as data if it is JSON."""
         connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
         try:
-            method, data = ("GET", None) if body is None else ("POST", json.dumps(body))
-            connection.request(method, path, data, {"Content-Type": "application/json"})
+            usual, data = ("GET", None) if body is None else ("POST", json.dumps(body))
+            connection.request(method or usual, path, data, {"Content-Type": "application/json"})
             response = connection.getresponse()
             text = response.read().decode()
         finally:
