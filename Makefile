@@ -30,7 +30,8 @@ bounds: install
 		tests/models --ignore tests/models/papers
 
 faults: install
-	FAULT_CHECKINS=1000000 $(BIN)/pytest tests/faults -rP --show-capture=log
+	$(BIN)/flaneur compile
+	FAULT_CHECKINS=1000000 OUTAGE_CHECKINS=200000 $(BIN)/pytest tests/faults -rP --show-capture=log
 
 # mypy and import-linter read the package as it is installed, so link the layers into that shape.
 lint: install

@@ -23,10 +23,12 @@ _SECTIONS = {
         "ingest": "Run a worker that learns from check-ins and places.",
         "serve": "Run a worker that answers queries, over Kafka and HTTP.",
         "status": "Show counts, lag and the model's version.",
+        "config": "Show or change the namespace's model settings.",
         "retrain": "Train a new model, check it and put it live.",
         "rollback": "Go back to the previous model.",
         "forget": "Erase a user.",
         "export": "Write check-ins, places and erasures to a folder.",
+        "compact": "Replace the journal with a snapshot now.",
         "compile": "Compile the kernels ahead of time.",
         "settings": "List every setting and its value.",
     },
@@ -36,10 +38,12 @@ _LIBRARIES = {"redis": "Redis", "cimpl": "Kafka", "confluent_kafka": "Kafka", "a
 
 
 def _explain(error: Exception) -> str | None:
-    """One line for a failure that is the world's doing. None for a bug, which keeps its trace."""
+    """One line for a failure that is not Flaneur's doing. None for a bug, which keeps its trace."""
     origin = type(error).__module__.partition(".")[0]
     if origin in _LIBRARIES:
         message = f"{_LIBRARIES[origin]}: {error}"
+    elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        message = f"the disk is full: {error}"
     elif isinstance(error, OSError) and error.filename:
         message = f"{error.filename}: {error.strerror}"
     elif isinstance(error, OSError) and error.errno == errno.EPIPE:

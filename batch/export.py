@@ -7,6 +7,7 @@ from typing import Any
 
 import orjson
 
+from flaneur.batch.export_config import stored_config
 from flaneur.batch.files.export import Manifest, write_export
 from flaneur.store.replica import Replica
 from flaneur.store.store import Store
@@ -30,7 +31,8 @@ def export(
     def erasures() -> Iterator[Message]:
         yield from replica.engine.export_erasures()
 
-    return write_export(folder, _checkins(replica, folder, progress), places(), erasures())
+    checkins = _checkins(replica, folder, progress)
+    return write_export(folder, checkins, places(), erasures(), stored_config(store))
 
 
 def _checkins(replica: Replica, folder: Path, progress: Callable[[int], None]) -> Iterator[Message]:

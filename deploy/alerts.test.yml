@@ -24,3 +24,28 @@ tests:
         eval_time: 15m
         exp_samples:
           - { labels: '{alertname="FlaneurRecordsLost", job="flaneur-new"}', value: 1 }
+
+  - name: a loss pages when its count is the first sample after an outage
+    interval: 1m
+    input_series:
+      - { series: 'flaneur_stored{job="flaneur", what="lost"}', values: 0x10 _x180 7x100 }
+      - { series: 'flaneur_last_loss_timestamp_seconds{job="flaneur"}', values: 0x10 _x180 11400x100 }
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 200m
+        exp_samples:
+          - { labels: '{alertname="FlaneurRecordsLost"}', value: 1 }
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 280m
+        exp_samples: []
+
+  - name: steady erasures are not a stuck one
+    interval: 1m
+    input_series:
+      - { series: 'flaneur_erasure_pending_seconds{job="flaneur-steady"}', values: 6x90 }
+      - { series: 'flaneur_erasure_pending_seconds{job="flaneur-stuck"}', values: 0+60x90 }
+    promql_expr_test:
+      - expr: count by (job, alertname) (ALERTS{alertstate="firing"})
+        eval_time: 80m
+        exp_samples:
+          - { labels: '{alertname="FlaneurErasureStuck", job="flaneur-stuck"}', value: 1 }

@@ -19,7 +19,10 @@ groups:
           summary: Check-ins take over ten seconds to show in answers.
 
       - alert: FlaneurRecordsLost
-        expr: max by (job) (delta(flaneur_stored{what="lost"}[1h])) > 0
+        # After an outage there is no earlier sample to compare the count with, so the time is kept.
+        expr: >
+          max by (job) (delta(flaneur_stored{what="lost"}[1h])) > 0
+          or time() - max by (job) (flaneur_last_loss_timestamp_seconds > 0) < 3600
         labels: { severity: page }
         annotations:
           summary: Kafka's retention removed records before they were read.
@@ -80,8 +83,7 @@ groups:
           summary: Redis is over 80% of its maxmemory. Ingest stops when it is full.
 
       - alert: FlaneurErasureStuck
-        expr: max by (job) (flaneur_erasure_pending) == 1
-        for: 1h
+        expr: max by (job) (flaneur_erasure_pending_seconds) > 3600
         labels: { severity: ticket }
         annotations:
           summary: An erased user's visits have been in Redis's journal for an hour.

@@ -1,9 +1,11 @@
-"""Folds the journal into the snapshot, so that Redis's memory follows the data, not the uptime."""
+"""Replaces the journal with a snapshot, so that Redis's memory follows the data, not the uptime."""
 
 import logging
 import threading
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 
 from flaneur.store import snapshots
 from flaneur.store.errors import DeploymentError, DivergedError, LeaseError
@@ -14,57 +16,65 @@ from flaneur.store.replica import Replica
 log = logging.getLogger(__name__)
 
 GRACE_SECONDS = 2.0
-"""How long folded entries stay, so that followers can read them instead of reloading."""
+"""How long compacted entries stay, so that followers can read them instead of reloading."""
+ERASURE_REST_SECONDS = 5.0
+"""The least rest after a compaction for an erasure, so that a run of erasures shares the next."""
 _REST = 4
-"""A worker rests this many times as long as its last fold took."""
+"""No compaction starts for this many times as long as the last one took."""
 
 
 class Compactor:
-    """Any ingest worker may fold. A lease spares the others the same work."""
+    """Any ingest worker may compact. A lease that outlasts the work bounds the rate for them all.
 
-    def __init__(self, replica: Replica) -> None:
+    A small engine is copied on the caller's thread, in milliseconds. For one past
+    `compact_apart_mb`, `apart` is called in the background to do it in another process.
+    """
+
+    def __init__(self, replica: Replica, apart: Callable[[], None] | None = None) -> None:
         self._replica = replica
         self._store = replica.store
-        self._upload: threading.Thread | None = None
-        self._rested_at = 0.0
+        self._apart = apart
+        self._thread: threading.Thread | None = None
 
-    def tend(self) -> None:
-        """Do what is due. Only the copy of the engine is made on the caller's thread."""
-        head = self._store.head()
-        if head.trimmed < sequence(head.base):
+    def step(self, head: Head) -> None:
+        """Do what is due."""
+        untrimmed = head.trimmed < sequence(head.base)
+        if untrimmed or (head.erasure_pending and not head.erasure_since):
             self._store.run("trim", GRACE_SECONDS)
-        elif self._is_due(head) and self._is_free():
-            self._fold()
+        if not untrimmed and self._is_due(head) and not (self._thread and self._thread.is_alive()):
+            self._start(head)
 
     def _is_due(self, head: Head) -> bool:
         limit = max(self._store.settings.journal_mb * 2**20, head.snapshot_bytes / 2)
         return head.erasure_pending or head.written - head.folded > limit
 
-    def _is_free(self) -> bool:
-        busy = self._upload is not None and self._upload.is_alive()
-        return not busy and time.monotonic() >= self._rested_at
-
-    def _fold(self) -> None:
+    def _start(self, head: Head) -> None:
         started = time.monotonic()
         with ExitStack() as stack:
             try:
-                stack.enter_context(Lease(self._store, "folding"))
+                lease = stack.enter_context(Lease(self._store, "compacting"))
             except LeaseError:
                 return
-            snapshot = self._replica.snapshot()
-            self._upload = threading.Thread(
-                target=self._install, args=(snapshot, stack.pop_all(), started), daemon=True
-            )
-            self._upload.start()
-
-    def _install(self, snapshot: snapshots.Snapshot, lease: ExitStack, started: float) -> None:
-        with lease:
-            try:
-                snapshots.install(self._store, snapshot)
-            except DivergedError:
-                log.info("dropped a snapshot that was overtaken")
-            except DeploymentError as error:
-                log.warning("could not fold the journal: %s", error)
+            lease.rest = ERASURE_REST_SECONDS * head.erasure_pending
+            if self._apart and head.snapshot_bytes >= self._store.settings.compact_apart_mb * 2**20:
+                work = self._apart
             else:
-                log.info("folded the journal", extra={"snapshot_bytes": len(snapshot.data)})
-        self._rested_at = time.monotonic() + _REST * (time.monotonic() - started)
+                work = partial(snapshots.install, self._store, self._replica.snapshot())
+            self._thread = threading.Thread(
+                target=_finish, args=(work, lease, stack.pop_all(), started), daemon=True
+            )
+            self._thread.start()
+
+
+def _finish(work: Callable[[], None], lease: Lease, held: ExitStack, started: float) -> None:
+    with held:
+        try:
+            work()
+        except DivergedError:
+            log.info("dropped a snapshot that was overtaken")
+        except DeploymentError as error:
+            log.warning("could not compact the journal: %s", error)
+        else:
+            seconds = round(time.monotonic() - started, 2)
+            log.info("compacted the journal", extra={"seconds": seconds})
+        lease.rest = max(lease.rest, _REST * (time.monotonic() - started))

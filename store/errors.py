@@ -11,6 +11,10 @@ class UnavailableError(DeploymentError):
     """A server is down, loading or full. Trying again later may work."""
 
 
+class DemotedError(UnavailableError):
+    """The Redis that was reached is a replica."""
+
+
 class LeaseError(DeploymentError):
     """Another job holds the lease, or this job's lease has lapsed."""
 

@@ -32,6 +32,8 @@ class Counters(BaseModel):
     rejected: int = 0
     users: int = 0
     expired: int = 0
+    swept: int = 0
+    """Stored visits that the retention has removed."""
     erased: int = 0
     forgotten: int = 0
     lost: int = 0
@@ -56,22 +58,32 @@ class Head(Counters):
     """Entries up to this sequence number are gone."""
     erasure: int = 0
     """The sequence number of the last entry that erased a user."""
+    erasure_since: float | None = None
+    """About when the oldest erasure that is still pending was made."""
+    cleared: int = 0
+    """Erasures up to this sequence number have left the journal and the snapshot."""
+    rewritten: int = 0
+    """Those up to this one have left Redis's files too."""
     written: int = 0
     """The weight in bytes of all entries ever written."""
     folded: int = 0
     """How much of that the snapshot covers."""
 
     lineage: str = ""
-    """Changes when a retrain or rollback replaces the engine instead of continuing it."""
+    """Changes when a retrain, a rollback or new settings replace the engine."""
+    settings: str | None = None
+    """The model settings that were chosen, as JSON (see config.py)."""
     snapshot: str | None = None
     snapshot_bytes: int = 0
     previous: str | None = None
-    """The generation kept for rollback."""
+    """The model kept for rollback."""
 
     places: int = 0
     version: int = 0
     last_version: int = 0
     trained_at: float | None = None
+    lost_at: float = 0
+    """When records were last found lost."""
 
     @property
     def counters(self) -> dict[str, int]:
@@ -81,6 +93,15 @@ class Head(Counters):
     def erasure_pending(self) -> bool:
         """Whether an erased user's visits are still in the journal or the snapshot."""
         return self.erasure > self.trimmed
+
+    @property
+    def last_cleared(self) -> int:
+        return self.cleared if self.erasure_pending else self.erasure
+
+    @property
+    def rewrite_pending(self) -> bool:
+        """Whether Redis's files may hold a user who has left its memory."""
+        return self.last_cleared > self.rewritten
 
 
 def sequence(position: str) -> int:

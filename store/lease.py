@@ -18,6 +18,8 @@ class Lease:
 
     def __init__(self, store: Store, name: str = "lease", seconds: float = 10) -> None:
         self.holder = secrets.token_hex(8)
+        self.rest = 0.0
+        """Seconds for which nobody can take it after this holder is done."""
         self._store = store
         self._name = name
         self._seconds = seconds
@@ -34,7 +36,7 @@ class Lease:
         self._released.set()
         self._renewer.join()
         with suppress(UnavailableError):
-            self._hold(0)
+            self._hold(self.rest)
 
     def _renew(self) -> None:
         while not self._released.wait(self._seconds / 5):

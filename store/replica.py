@@ -1,19 +1,19 @@
 """A copy of the engine: the snapshot, plus the journal's entries in order."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from typing import Any, NamedTuple
+from contextlib import ExitStack, suppress
+from typing import Any, NamedTuple, Self
 
 from flaneur.models import codec
 from flaneur.models.engine import Engine
 from flaneur.models.events.changes import Entry
-from flaneur.store import snapshots
+from flaneur.store import config, snapshots
 from flaneur.store.errors import DeploymentError, DivergedError
 from flaneur.store.head import Head
+from flaneur.store.lease import Lease
 from flaneur.store.store import Store
 
 _PAGE_USERS = 500
-_LOAD_ATTEMPTS = 10
 
 
 class Reading(NamedTuple):
@@ -44,26 +44,39 @@ class Replica:
     lineage: str
     written: int
     superseded: bool
-    """Whether a retrain or rollback has replaced this engine. It can still answer queries."""
+    """Whether a retrain, a rollback or new settings replaced this engine. It can still answer."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, load: bool = True) -> None:
+        """Without `load`, call `reload` before anything else."""
         self.store = store
         self.on_entry: Callable[[Entry], None] | None = None
-        self.reload()
+        self._chosen: config.Chosen | None = None
+        if load:
+            self.reload()
 
-    def reload(self) -> None:
-        """Start again from the stored snapshot."""
-        for _ in range(_LOAD_ATTEMPTS):
-            # A newer snapshot, or a restore, can overtake the one being loaded.
-            with suppress(DivergedError):
-                head = self.store.open()
-                self.engine, self.position, self.lineage = self._load(head), head.base, head.lineage
-                self.read()
-                return
-        raise DeploymentError(
-            f"the snapshot or journal of namespace {self.store.settings.namespace} "
-            "is missing from Redis; restore a backup"
-        )
+    def reload(self, prepare: Callable[[Self], None] = lambda _: None) -> None:
+        """Start again from the stored snapshot, prepare the engine, and catch up."""
+        with ExitStack() as stack:
+            failed_at = None
+            while True:
+                head = self._open()
+                # A newer snapshot, or a restore, can overtake the one being loaded.
+                with suppress(DivergedError):
+                    self.engine = self._load(head)
+                    self.position, self.lineage = head.base, head.lineage
+                    self.read()
+                    prepare(self)
+                    self.read()
+                    return
+                if failed_at == (head.snapshot, head.base):
+                    raise DeploymentError(
+                        f"the snapshot or journal of namespace {self.store.settings.namespace} "
+                        "is missing from Redis; restore a backup"
+                    )
+                failed_at = head.snapshot, head.base
+                # Stops the trimming, unless another slow reader already has.
+                with suppress(DeploymentError):
+                    stack.enter_context(Lease(self.store, "loading"))
 
     def read(self, user_ids: Sequence[str] = (), archives_of: Sequence[str] = ()) -> Reading:
         """Catch up with the journal and read users, in one round trip unless far behind."""
@@ -114,8 +127,18 @@ class Replica:
         """Store the number of places for `flaneur status`, which loads no engine."""
         self.store.run("note", self.position, self.lineage, self.engine.place_count)
 
+    def _open(self) -> Head:
+        """The head. A Redis that has been emptied gets its model settings back."""
+        head = self.store.open()
+        if head.settings is not None:
+            self._chosen = config.chosen(head)
+        elif self._chosen is not None:
+            config.initialise(self.store, self._chosen)
+            head = self.store.open()
+        return head
+
     def _load(self, head: Head) -> Engine:
-        key, settings = bytes.fromhex(head.erasure_key), self.store.settings.model
+        key, settings = bytes.fromhex(head.erasure_key), config.model_settings(self.store, head)
         if head.snapshot is None:
             return Engine(settings, key)
         saved = codec.decode(snapshots.download(self.store, "snapshot", head.snapshot))

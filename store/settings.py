@@ -1,16 +1,14 @@
 """Deployment settings. Each is a `FLANEUR_*` variable and a flag."""
 
-from contextlib import suppress
-from typing import Annotated, Any, Literal, Self
+from typing import Literal, Self
 from urllib.parse import urlsplit
 
-import orjson
 from pydantic import Field, FilePath, SecretStr, field_validator, model_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from flaneur.models.settings import ModelSettings
+from flaneur.store.redis_url import RedisUrl
 
-_PRIVATE = ModelSettings.model_fields["private_categories"].default
 _TOKEN_URL = r"^(https://[^\s@]+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?/\S*)$"
 
 
@@ -19,6 +17,8 @@ class Settings(BaseSettings, ModelSettings):
 
     model_config = SettingsConfigDict(
         env_prefix="FLANEUR_",
+        allow_inf_nan=False,
+        enable_decoding=False,
         env_ignore_empty=True,
         frozen=True,
         hide_input_in_errors=True,
@@ -28,7 +28,7 @@ class Settings(BaseSettings, ModelSettings):
     kafka: str = Field("127.0.0.1:9092", pattern=r"^[^\s,/@]+(, ?[^\s,/@]+)*$")
     """Kafka's bootstrap servers, as host:port separated by commas."""
     redis: str = Field("redis://127.0.0.1:6379", repr=False)
-    """Redis's URL. Use rediss:// for TLS."""
+    """Redis's URL: redis://, redis+sentinel:// or redis+cluster://, with rediss for TLS."""
     namespace: str = Field("flaneur", pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}$")
     """Prefixes every topic, consumer group and Redis key."""
 
@@ -64,6 +64,8 @@ class Settings(BaseSettings, ModelSettings):
 
     redis_password: SecretStr | None = None
     """Redis's password, unless the URL holds it."""
+    redis_sentinel_password: SecretStr | None = None
+    """The Sentinels' own password, if they have one."""
     redis_ca_file: FilePath | None = None
     """PEM certificates to trust for Redis, besides the system's."""
     redis_cert_file: FilePath | None = None
@@ -90,38 +92,18 @@ class Settings(BaseSettings, ModelSettings):
     """Seconds without progress after which a worker exits."""
     journal_mb: float = Field(16, gt=0)
     """The journal is compacted at this size, or half the snapshot's if larger."""
+    compact_apart_mb: float = Field(32, ge=0)
+    """From this size of snapshot, ingest compacts in another process instead of pausing."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """The least severe log lines to write."""
     log_format: Literal["auto", "text", "json"] = "auto"
     """auto writes text to a terminal and JSON lines elsewhere."""
 
-    private_categories: Annotated[tuple[str, ...], NoDecode] = _PRIVATE
-    """Places in these categories stay out of answers and weights. Comma-separated, or JSON."""
-
-    @field_validator("private_categories", mode="before")
-    @classmethod
-    def _split(cls, value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        if value.startswith("["):
-            return orjson.loads(value)
-        return [name.strip() for name in value.split(",") if name.strip()]
-
     @field_validator("redis")
     @classmethod
     def _is_redis_url(cls, url: str) -> str:
-        if not url.startswith(("redis://", "rediss://", "unix://")):
-            raise ValueError("must start with redis://, rediss:// or unix://")
-        # An unescaped password splits the URL in the wrong place, and urllib's errors quote it.
-        with suppress(ValueError):
-            parts = urlsplit(url)
-            whole = parts.scheme == "unix" or url.count("@") == parts.netloc.count("@")
-            if whole and parts.port != 0:
-                return url
-        raise ValueError(
-            "has a bad host or port; percent-encode any password in it, "
-            "or give that as FLANEUR_REDIS_PASSWORD"
-        )
+        RedisUrl.parse(url)
+        return url
 
     @model_validator(mode="after")
     def _security_is_whole(self) -> Self:
@@ -135,14 +117,24 @@ class Settings(BaseSettings, ModelSettings):
             )
         if (self.kafka_ca_file or self.kafka_cert_file) and not self.kafka_tls:
             raise ValueError("Kafka certificates need kafka_tls")
-        if (self.redis_ca_file or self.redis_cert_file) and not self.redis.startswith("rediss:"):
+        if (self.redis_ca_file or self.redis_cert_file) and not self.redis.startswith("rediss"):
             raise ValueError("Redis certificates need a rediss:// URL")
         return self
 
     @property
     def model(self) -> ModelSettings:
-        """Just the engine's settings."""
+        """Just the engine's settings, as given. A namespace has its own: see config.py."""
         return ModelSettings(**self.model_dump(include=set(ModelSettings.model_fields)))
+
+    @property
+    def deployment(self) -> Self:
+        """These settings without the engine's, for a process that is to use the namespace's."""
+        names = self.model_fields_set - ModelSettings.model_fields.keys()
+        return self.model_construct(names, **{name: getattr(self, name) for name in names})
+
+    @property
+    def redis_url(self) -> RedisUrl:
+        return RedisUrl.parse(self.redis)
 
     @property
     def redis_address(self) -> str:

@@ -1,45 +1,45 @@
-"""The connection to one namespace in Redis. Importing it loads neither numpy nor numba.
+"""One namespace in Redis. Importing it loads neither numpy nor numba.
 
 Every key starts with `{namespace}:`, so a namespace lives in one hash slot.
 
-    head               hash    format, journal position, counters, model version (see head.py)
+    head               hash    format, journal position, counters, model settings (see head.py)
     cursors            hash    "topic:partition" → "topic id:next offset"
     users              hash    user id → record, which starts with an 8-byte version stamp
     archive:<user id>  string  the older visits of a user who has many
     journal            stream  one entry per commit since the snapshot
     snapshot           hash    the shared state, in compressed chunks
-    previous           hash    the generation kept for rollback, likewise
+    previous           hash    the model kept for rollback, likewise
     reports            list    the latest retrain reports
     scheduled          string  when the retrain schedule was last satisfied
-    asked, lease, folding, turn, upload:<id>    short-lived; each expires by itself
+    asked, lease, loading, compacting, rewriting, turn, upload:<id>    each expires by itself
 """
 
+import hashlib
+import logging
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from importlib.resources import files
 from typing import Any, NamedTuple, Self
 
-import hiredis
 import orjson
-import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
+from redis.exceptions import NoPermissionError, NoScriptError, ResponseError
 
 from flaneur.models.messages.base import Receipt
-from flaneur.store.errors import DeploymentError, UnavailableError
+from flaneur.store.connection import Connection
+from flaneur.store.errors import DemotedError, DeploymentError
 from flaneur.store.head import FORMAT, Cursor, Head, Partition
 from flaneur.store.settings import Settings
 
+log = logging.getLogger(__name__)
+
 _KEPT_REPORTS = 50
 _ASKED_SECONDS = 10
-_PASSING_FAULTS = ("BUSY", "MISCONF", "NOREPLICAS", "MASTERDOWN")
 
 
 class Memory(NamedTuple):
-    """The whole server's memory in bytes. A limit of 0 is none."""
+    """The whole server's memory in bytes. Some services show neither. A limit of 0 is none."""
 
-    used: int
+    used: int | None
     limit: int
 
 
@@ -48,48 +48,70 @@ class Store:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        try:
-            self._redis = _connect(settings)
-        except (TypeError, ValueError) as error:
-            raise DeploymentError(f"Redis's URL has a bad option: {error}") from None
+        self._connection = Connection(settings)
         self._scripts = {
-            name: self._redis.register_script(source) for name, source in _sources().items()
+            name: (hashlib.sha1(source.encode()).hexdigest(), source)
+            for name, source in _sources().items()
         }
+        # Scripts use keys that they do not declare, so none may run on a Cluster slot that is half
+        # moved. With a declared key that never exists, Redis holds them off until the move ends.
+        self._declared = (2, self.key("head"), self.key("absent"))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._redis.close()
+        self._connection.close()
 
     def key(self, name: str) -> str:
         return f"{{{self.settings.namespace}}}:{name}"
 
     def run(self, script: str, *arguments: bytes | str | float) -> Any:
         """Run one of the scripts in `lua/`."""
-        with self.connection():
-            return self._scripts[script]([self.key("head")], arguments)
-
-    @contextmanager
-    def connection(self) -> Iterator[Any]:
-        """The Redis client, with its errors sorted into those that may pass and the rest."""
         try:
-            yield self._redis
-        except redis.RedisError as error:
-            raise _explain(error, f"Redis at {self.settings.redis_address}") from None
+            return self._run(script, arguments)
+        except DemotedError:  # Nothing was written, and the connection has looked for the primary.
+            return self._run(script, arguments)
+
+    def _run(self, script: str, arguments: tuple[Any, ...]) -> Any:
+        digest, source = self._scripts[script]
+        with self.connection() as client:
+            try:
+                return client.evalsha(digest, *self._declared, *arguments)
+            except NoScriptError:
+                return client.eval(source, *self._declared, *arguments)
+
+    def connection(self) -> AbstractContextManager[Any]:
+        """A client for commands on one key at a time."""
+        return self._connection.client()
+
+    def server(self) -> AbstractContextManager[Any]:
+        """A client for commands about the server that holds this namespace."""
+        return self._connection.server(self.key("head"))
 
     def check(self) -> None:
-        """Refuse a server that is too old, or that would drop data to make room."""
-        with self.connection() as client:
-            server, memory = client.info("server"), client.info("memory")
+        """Refuse a server that says it is too old, or that it would drop data to make room."""
+        facts = self._info("server") | self._info("memory")
         where = f"Redis at {self.settings.redis_address}"
-        if int(str(server["redis_version"]).partition(".")[0]) < 7:
-            raise DeploymentError(f"{where} is version {server['redis_version']}; use 7 or later")
-        if (policy := memory["maxmemory_policy"]) != "noeviction":
+        if int(str(facts.get("redis_version", 7)).partition(".")[0]) < 7:
+            raise DeploymentError(f"{where} is version {facts['redis_version']}; use 7 or later")
+        if (policy := facts.get("maxmemory_policy")) is None:
+            log.warning("%s does not show its maxmemory-policy; it must be noeviction", where)
+        elif policy != "noeviction":
             raise DeploymentError(
                 f"{where} has maxmemory-policy {policy}, so it would evict check-ins when full; "
                 "set it to noeviction"
             )
+
+    def _info(self, section: str) -> dict[str, Any]:
+        """Empty where an ACL forbids INFO, or the service has removed it."""
+        with self.server() as server:
+            try:
+                return server.info(section)
+            except ResponseError as error:
+                if isinstance(error, NoPermissionError) or "unknown command" in str(error):
+                    return {}
+                raise
 
     def head(self) -> Head:
         with self.connection() as client:
@@ -139,9 +161,12 @@ class Store:
             return [user_id.decode() for user_id in client.hrandfield(self.key("users"), count)]
 
     def memory(self) -> Memory:
-        with self.connection() as client:
-            memory = client.info("memory")
-        return Memory(memory["used_memory"], memory["maxmemory"])
+        memory = self._info("memory")
+        return Memory(memory.get("used_memory"), memory.get("maxmemory", 0))
+
+    def note(self, field: str, value: float) -> None:
+        """Set a field of the head that no commit depends on."""
+        self.run("set", field, value)
 
     def add_report(self, report: dict[str, Any]) -> None:
         with self.connection() as client:
@@ -173,50 +198,9 @@ class Store:
             client.set(self.key("scheduled"), when)
 
 
-class _Packer:
-    """As redis-py's, less a pass in Python over each of a commit's thousands of arguments."""
-
-    def pack(self, command: str, *arguments: Any) -> list[bytes]:
-        words: Any = (*command.split(), *arguments)
-        return [hiredis.pack_command(words)]
-
-
-def _connect(settings: Settings) -> redis.Redis:
-    secure = {
-        "password": settings.redis_password and settings.redis_password.get_secret_value(),
-        "ssl_ca_certs": settings.redis_ca_file,
-        "ssl_certfile": settings.redis_cert_file,
-        "ssl_keyfile": settings.redis_key_file,
-    }
-    client = redis.Redis.from_url(
-        settings.redis,
-        protocol=2,
-        command_packer=_Packer(),
-        socket_connect_timeout=3,
-        socket_timeout=8,
-        # One more try replaces a connection that a restart of Redis has closed.
-        retry=Retry(NoBackoff(), 1, (redis.ConnectionError,)),
-        **{name: str(value) for name, value in secure.items() if value},
-    )
-    # An unknown option would otherwise show only at the first command.
-    client.connection_pool.connection_class(**client.connection_pool.connection_kwargs)
-    return client
-
-
 def _sources() -> dict[str, str]:
     """Each script by name, with common.lua placed after its first line."""
     folder = files("flaneur.store") / "lua"
     texts = {file.name.removesuffix(".lua"): file.read_text("utf-8") for file in folder.iterdir()}
     common = texts.pop("common")
     return {name: text.replace("\n", f"\n{common}", 1) for name, text in texts.items()}
-
-
-def _explain(error: redis.RedisError, where: str) -> DeploymentError:
-    if isinstance(error, redis.AuthenticationError):
-        return DeploymentError(f"{where} refused the password, or needs one")
-    if isinstance(error, redis.OutOfMemoryError):
-        return UnavailableError(f"{where} is full; raise its maxmemory")
-    passing = (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError)
-    if isinstance(error, passing) or str(error).startswith(_PASSING_FAULTS):
-        return UnavailableError(f"{where} is not available: {error}")
-    return DeploymentError(f"{where} refused a command: {error}")

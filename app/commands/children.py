@@ -20,10 +20,13 @@ _STEADY_SECONDS = 60.0
 
 
 def spawn(arguments: Sequence[str], settings: Settings, **options: Any) -> Process:
-    """Start a command with exactly these settings. They travel as variables, which `ps` hides."""
+    """Start a command with these settings, as variables, which `ps` hides.
+
+    Its model settings are the namespace's, which may have changed since this process started.
+    """
     inherited = {k: v for k, v in os.environ.items() if not k.upper().startswith("FLANEUR_")}
     command = [sys.executable, "-P", "-m", "flaneur", *arguments]
-    return Process(command, env=inherited | environment(settings), **options)
+    return Process(command, env=inherited | environment(settings.deployment), **options)
 
 
 class Worker:

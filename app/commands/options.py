@@ -1,7 +1,9 @@
 """Settings as flags. A flag wins over its FLANEUR_* variable, which wins over the default."""
 
 import json
+import os
 from collections.abc import Callable
+from difflib import get_close_matches
 from functools import wraps
 from inspect import getdoc
 from typing import Any
@@ -52,6 +54,13 @@ def settings_options(*shown: str, without: tuple[str, ...] = ()) -> Callable[[Ca
         @wraps(callback)
         def call(*args: Any, **params: Any) -> Any:
             flags = {name: params.pop(_PREFIX + name) for name in names}
+            context = click.get_current_context()
+            if subcommand := context.invoked_subcommand:
+                # So that a flag means the same before the subcommand as after it.
+                given = {_PREFIX + name: v for name, v in flags.items() if v is not None}
+                context.default_map = {subcommand: given}
+            else:
+                _name_unknown_variables()
             try:
                 settings = Settings(**{name: v for name, v in flags.items() if v is not None})
             except ValidationError as error:
@@ -69,6 +78,21 @@ def settings_options(*shown: str, without: tuple[str, ...] = ()) -> Callable[[Ca
 def with_settings(callback: Callback) -> Callback:
     """`settings_options` for a command that reaches Kafka and Redis."""
     return settings_options("kafka", "redis", "namespace")(callback)
+
+
+def closest(name: str, names: list[str]) -> str:
+    """The end of a message about a name that is not among these."""
+    return "".join(f"; did you mean {near}?" for near in get_close_matches(name, names, 1, 0.75))
+
+
+def _name_unknown_variables() -> None:
+    known = [variable(name) for name in Settings.model_fields]
+    for name, value in os.environ.items():
+        # Kubernetes adds such variables for every service whose name starts with flaneur.
+        of_service = "_SERVICE_" in name or "_TCP" in name or value.startswith("tcp://")
+        if name.upper().startswith("FLANEUR_") and name.upper() not in known and not of_service:
+            hint = closest(name.upper(), known)
+            click.echo(f"Warning: {name!r} is not a setting, and is ignored{hint}", err=True)
 
 
 def _option(name: str, hidden: bool) -> Callable[[Callback], Callback]:

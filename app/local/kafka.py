@@ -8,7 +8,7 @@ from pathlib import Path
 
 from flaneur.local.ports import HOST, free_port
 from flaneur.local.programs import JAVA, kafka_jars
-from flaneur.local.server import Server, ServerError
+from flaneur.local.server import Server
 
 _JAVA_OPTIONS = (
     "-Xmx512m",
@@ -56,6 +56,7 @@ class LocalKafka(Server):
     ) -> None:
         super().__init__(directory, port, config)
         self.protocol = protocol
+        self.cluster_id = secrets.token_urlsafe(16)
 
     @property
     def address(self) -> str:
@@ -86,11 +87,11 @@ class LocalKafka(Server):
     def _format(self, tool: list[str | Path]) -> None:
         with self.log.open("wb") as log:
             done = subprocess.run(
-                [*tool, f"--cluster-id={secrets.token_urlsafe(16)}"],
+                [*tool, f"--cluster-id={self.cluster_id}"],
                 cwd=self.directory,
                 stdout=log,
                 stderr=subprocess.STDOUT,
                 umask=0o077,
             )
         if done.returncode:
-            raise ServerError(f"Kafka could not set up its folder; the reason is in {self.log}")
+            raise self._failure("could not set up its folder")

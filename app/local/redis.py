@@ -1,6 +1,7 @@
 """Redis, with its append-only file on."""
 
 from pathlib import Path
+from typing import ClassVar
 
 from flaneur.local.ports import HOST
 from flaneur.local.programs import REDIS
@@ -12,6 +13,9 @@ class LocalRedis(Server):
 
     name = "Redis"
     ready_line = "Ready to accept connections"
+    program = REDIS
+    # Redis exits if the locale that it is given is not installed.
+    variables: ClassVar = {"LC_ALL": "C"}
 
     @property
     def url(self) -> str:
@@ -31,4 +35,4 @@ class LocalRedis(Server):
         }
         file = self.directory / "redis.conf"
         file.write_text("".join(f"{name} {value}\n" for name, value in directives.items()))
-        return [REDIS.find(), file]
+        return [self.program.find(), file]

@@ -1,6 +1,8 @@
 """What the local Kafka and Redis have in common: a folder, a port, a log and a process."""
 
 import fcntl
+import os
+import shutil
 import subprocess
 import time
 from abc import ABC, abstractmethod
@@ -13,6 +15,7 @@ from flaneur.local.process import Process
 
 _START_SECONDS = 300
 _LOCK_SECONDS = 3
+_LEAST_FREE_BYTES = 16 * 2**20
 
 
 class ServerError(OSError):
@@ -27,6 +30,7 @@ class Server(ABC):
 
     name: ClassVar[str]
     ready_line: ClassVar[str]
+    variables: ClassVar[dict[str, str]] = {}
     process: Process | None = None
 
     def __init__(
@@ -62,6 +66,7 @@ class Server(ABC):
                 self.process = Process(
                     command,
                     cwd=self.directory,
+                    env=os.environ | self.variables,
                     stdout=log,
                     stderr=subprocess.STDOUT,
                     pass_fds=[lock.fileno()],
@@ -108,5 +113,11 @@ class Server(ABC):
         deadline = time.monotonic() + _START_SECONDS
         while self.ready_line not in self.log.read_text(errors="replace"):
             if process.poll() is not None or time.monotonic() > deadline:
-                raise ServerError(f"{self.name} did not start; the reason is in {self.log}")
+                raise self._failure("did not start")
             time.sleep(0.02)
+
+    def _failure(self, what: str) -> ServerError:
+        # On a full disk the log may be empty.
+        if shutil.disk_usage(self.directory).free < _LEAST_FREE_BYTES:
+            return ServerError(f"{self.name} {what}: the disk that holds {self.directory} is full")
+        return ServerError(f"{self.name} {what}; the reason is in {self.log}")

@@ -18,6 +18,7 @@ from flaneur.batch.files.options import FileError
 from flaneur.batch.files.reader import Batch, read_batches
 
 MANIFEST = "manifest.json"
+CONFIG = "config.json"
 Messages = Iterable[Mapping[str, Any]]
 
 
@@ -30,8 +31,19 @@ class Manifest(BaseModel):
     erasures: int
 
 
+class Config(BaseModel):
+    """The model settings that were chosen, and the scenarios, each by name."""
+
+    settings: dict[str, Any] = {}
+    scenarios: dict[str, dict[str, Any]] = {}
+
+
 def write_export(
-    folder: Path, checkins: Messages, places: Messages, erasures: Messages
+    folder: Path,
+    checkins: Messages,
+    places: Messages,
+    erasures: Messages,
+    config: Config | None = None,
 ) -> Manifest:
     """Streams the messages into a new or empty folder, in the order of the arguments."""
     try:
@@ -43,12 +55,23 @@ def write_export(
             places=_write_table(folder / "places.csv", PLACES, places),
             erasures=_write_lines(folder / "erasures.jsonl", erasures),
         )
+        _write_lines(folder / CONFIG, [(config or Config()).model_dump()])
         _write_lines(folder / MANIFEST, [manifest.model_dump()])
     except OSError as error:
         if error.errno is None:  # Raised by whatever supplies the messages.
             raise
         raise FileError(f"{folder}: {error.strerror}") from error
     return manifest
+
+
+def read_config(folder: Path) -> Config:
+    """Empty for an export that has none."""
+    try:
+        return Config.model_validate_json((folder / CONFIG).read_bytes())
+    except FileNotFoundError:
+        return Config()
+    except ValidationError:
+        raise FileError(f"{folder / CONFIG} does not hold settings and scenarios") from None
 
 
 def read_export(folder: Path) -> Iterator[Batch]:

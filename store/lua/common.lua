@@ -62,6 +62,11 @@ local function upgrade(format, lineage)
   end
 end
 
+-- A lineage is that of the last retrain or rollback, and then "+<token>" if the settings changed.
+local function training_of(lineage)
+  return string.match(lineage or '', '^[^+]*')
+end
+
 local function now()
   local time = redis.call('TIME')
   return time[1] + time[2] / 1e6

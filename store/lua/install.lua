@@ -1,6 +1,7 @@
 #!lua flags=allow-oom
 -- Makes an uploaded snapshot the current one. ARGV: terms (JSON).
--- A fold continues the live lineage. A swap, made under the lease, starts a new one.
+-- A compaction continues the live lineage. A swap, made under the lease, starts a new one. It may
+-- have begun under other settings, since a snapshot is recounted under those of the day.
 local terms = cjson.decode(ARGV[1])
 local swap = terms.swap
 local tip, lineage, base, snapshot =
@@ -19,7 +20,8 @@ end
 
 if snapshot == terms.snapshot then return 'installed' end
 if swap and redis.call('GET', prefix .. 'lease') ~= swap.holder then return 'lapsed' end
-if lineage ~= terms.lineage or not leads_on(terms.position, tip) then return 'stale' end
+local same = lineage == terms.lineage or (swap and training_of(lineage) == training_of(terms.lineage))
+if not same or not leads_on(terms.position, tip) then return 'stale' end
 if not swap and sequence(terms.position) <= sequence(base) then return 'stale' end
 if not whole(terms.snapshot) or (swap and swap.previous and not whole(swap.previous)) then
   return 'stale'

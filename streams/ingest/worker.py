@@ -4,13 +4,14 @@ import asyncio
 import logging
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
 from flaneur.models.events import intake
 from flaneur.store.compaction import Compactor
 from flaneur.store.head import Partition
+from flaneur.store.persistence import Rewriter
 from flaneur.store.replica import Replica
 from flaneur.store.retention import Sweeper
 from flaneur.store.settings import Settings
@@ -36,13 +37,13 @@ class Ingest(Worker):
     most_beside_queries = 1000
     """A query waits for Redis to take a commit, and then for its worker to apply it."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, compact_apart: Callable[[], None]) -> None:
         super().__init__(settings, http.monitoring(settings, self))
         self.inputs = (self.topics.places, self.topics.checkins)
         self._writer = Writer(self.replica, on_conflict=self.figures.conflicts.inc)
-        self._compactor = Compactor(self.replica)
-        days = settings.retention_days
-        self._sweeper = Sweeper(self._writer, days) if days else None
+        self._compactor = Compactor(self.replica, compact_apart)
+        self._rewriter = Rewriter(self.store)
+        self._sweeper = Sweeper(self._writer)
         self._topic_ids: dict[Partition, str] = {}
         self._seen: object = None
 
@@ -108,7 +109,7 @@ class Ingest(Worker):
     async def review(self) -> None:
         asked = await asyncio.to_thread(self.store.has_queries)
         self.consumer.app.most_records = self.most_beside_queries if asked else self.most_records
-        await self.on_engine(self._compactor.tend)
+        await self.on_engine(self._maintain)
         positions = await self.consumer.positions()
         extents = await self._repair(positions)
         applied = await self._applied()
@@ -118,8 +119,13 @@ class Ingest(Worker):
         if self.is_idle and positions != applied and self._seen == (positions, applied):
             await self._rewind()
         self._seen = positions, applied
-        if self._sweeper and (self.topics.checkins, 0) in positions:
+        if (self.topics.checkins, 0) in positions:
             await self.on_engine(self._sweeper.step)
+
+    def _maintain(self) -> None:
+        head = self.store.head()
+        self._compactor.step(head)
+        self._rewriter.step(head)
 
     async def record_offsets(self) -> None:
         applied, owned = await self._applied(), await self.consumer.positions()
@@ -147,4 +153,6 @@ class Ingest(Worker):
                     await self.on_engine(self._writer.write, None, [move], repair.counters)
                     if repair.report:
                         log.error(repair.report, extra={"topic": at[0], "partition": at[1]})
+                    if repair.counters.get("lost"):
+                        await asyncio.to_thread(self.store.note, "lost_at", time.time())
         return extents

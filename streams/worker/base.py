@@ -18,7 +18,6 @@ from typing import Any, ClassVar, TypeVar
 
 import uvloop
 from aiohttp import web
-from aiokafka.errors import KafkaError
 from prometheus_client import generate_latest
 
 from flaneur.store.errors import DivergedError, UnavailableError
@@ -28,10 +27,11 @@ from flaneur.store.settings import Settings
 from flaneur.store.store import Store
 from flaneur.streams.http.connections import serving
 from flaneur.streams.kafka import driver
+from flaneur.streams.kafka.errors import explained
 from flaneur.streams.kafka.outbox import Outbox
 from flaneur.streams.kafka.topics import Admin, Extent, Topics
 from flaneur.streams.worker import listening
-from flaneur.streams.worker.health import Health
+from flaneur.streams.worker.health import Health, Progress
 from flaneur.streams.worker.metrics import Metrics
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
 class Worker(ABC):
-    """Create one after `check_servers`. That loads the engine, and `run` joins the group."""
+    """Create one after `check_servers`. `run` loads the engine and joins the group."""
 
     role: ClassVar[str]
     first_port: ClassVar[int]
@@ -71,10 +71,10 @@ class Worker(ABC):
         self._stop = asyncio.Event()
         self._failure: BaseException | None = None
         self._tasks: set[asyncio.Task[None]] = set()
-        self._reached: dict[Partition, int] = {}
+        self._progress = Progress()
+        self._fetches = 0
         self._recorded: dict[Partition, int] = {}
-        log.info("loading the engine; its kernels compile on the first start, which takes a while")
-        self.replica = Replica(self.store)
+        self.replica = Replica(self.store, load=False)
 
     @abstractmethod
     def prepare(self, replica: Replica) -> None:
@@ -120,8 +120,7 @@ class Worker(ABC):
                 except DivergedError:
                     log.warning("reloading: Redis was restored, or the journal has moved on")
                     self.figures.reloads.labels("diverged").inc()
-                    self.replica.reload()
-                    self.prepare(self.replica)
+                    self.replica.reload(self.prepare)
 
         return await asyncio.get_running_loop().run_in_executor(self._engine_thread, call)
 
@@ -152,12 +151,11 @@ class Worker(ABC):
         return extents
 
     def judge(self, reached: dict[Partition, int], extents: dict[Partition, Extent]) -> None:
-        """It is progress when every assigned partition has either moved or nothing waiting."""
+        """Show the assigned partitions' lag, and tell the watchdog if there is progress."""
         lag = {at: max(extents[at].end - to, 0) for at, to in reached.items() if at in extents}
         self.figures.show_lag(lag)
-        if all(not waiting or reached[at] != self._reached.get(at) for at, waiting in lag.items()):
+        if self._progress.made(reached, lag, None if self.is_idle else self._fetches):
             self.checks.passed("progress")
-        self._reached = reached
 
     async def record(self, offsets: dict[Partition, int]) -> None:
         """Commit to Kafka the offsets that have changed."""
@@ -173,7 +171,8 @@ class Worker(ABC):
         app.on_partitions_revoked.connect(self._on_revoked)
         app.on_partitions_assigned.connect(self._on_assigned)
         async with serving(self._routes, self._socket):
-            await self.on_engine(self.prepare, self.replica)
+            log.info("loading the engine; its kernels take a while to compile on the first start")
+            await self.on_engine(self.replica.reload, self.prepare)
             # A batch is thousands of short-lived objects, which the collector would walk often.
             gc.freeze()
             gc.set_threshold(100_000)
@@ -181,6 +180,7 @@ class Worker(ABC):
             for signum in _STOP_SIGNALS:
                 asyncio.get_running_loop().add_signal_handler(signum, self._stop.set)
             self.spawn(self._repeat(self.follow, FOLLOW_SECONDS))
+            self.spawn(app.watch())
             self.spawn(self._consume(app))
             await self._stop.wait()
             self.checks.stopping()
@@ -194,18 +194,15 @@ class Worker(ABC):
         await app.stop()
 
     async def _consume(self, app: driver.App) -> None:
-        try:
-            await app.start()
-            self.spawn(self._repeat(self._review, REVIEW_SECONDS))
-            await app.watch()
-        except KafkaError as error:
-            raise UnavailableError(f"Kafka at {self.settings.kafka}: {error}") from None
+        await app.start()
+        await self._repeat(self._review, REVIEW_SECONDS)
 
     async def _agent(self, fetches: AsyncIterable[driver.Fetch]) -> None:
         try:
             async for fetch in fetches:
                 async with self._handling:
                     if self.consumer.is_current(fetch) and not self._stop.is_set():
+                        self._fetches += 1
                         await self.handle(fetch)
                 self.consumer.handled.set()
         except Exception as error:
@@ -245,5 +242,5 @@ class Worker(ABC):
 
     def _fail(self, error: BaseException) -> None:
         if not self._stop.is_set():
-            self._failure = error
+            self._failure = explained(error, self.settings)
             self._stop.set()

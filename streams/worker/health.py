@@ -4,6 +4,9 @@ import logging
 import os
 import threading
 import time
+from collections.abc import Mapping
+
+from flaneur.store.head import Partition
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +20,32 @@ _UNHEALTHY_SECONDS = 15.0
 _STOP_SECONDS = 15.0
 
 
+class Progress:
+    """Tells a slow worker from one that has left a partition behind."""
+
+    def __init__(self) -> None:
+        self._reached: Mapping[Partition, int] = {}
+        self._fetch: int | None = None
+        self._served: set[Partition] = set()
+
+    def made(
+        self, reached: Mapping[Partition, int], lag: Mapping[Partition, int], fetch: int | None
+    ) -> bool:
+        """Whether every partition has moved or been empty since that was last so.
+
+        A long fetch is worked through one partition at a time, so while the same `fetch` is in
+        hand it is enough that any has moved.
+        """
+        moved = {at for at in lag if reached[at] != self._reached.get(at)}
+        same_fetch = fetch is not None and fetch == self._fetch
+        self._reached, self._fetch = reached, fetch
+        self._served |= moved | {at for at, waiting in lag.items() if not waiting}
+        if self._served >= lag.keys():
+            self._served = set()
+            return True
+        return same_fetch and bool(moved)
+
+
 class Health:
     """Each check must pass every so often. One that never has is a problem from the start."""
 
@@ -25,17 +54,20 @@ class Health:
         self._started = time.monotonic()
         self._passed: dict[str, float] = {}
         self._stop_by = float("inf")
+        self._loading = True
 
     def passed(self, check: str) -> None:
         self._passed[check] = time.monotonic()
 
     def problems(self) -> list[str]:
+        if self._loading:
+            return ["is loading the engine, and compiling its kernels if this is the first start"]
         starting = [f"{text} yet" for check, text in CHECKS.items() if check not in self._passed]
         return starting or self._overdue(min(_UNHEALTHY_SECONDS, self._stall_timeout / 2))
 
     def watch(self) -> None:
         """Start the watchdog. It has its own thread, since the loop may be what is stuck."""
-        self._started = time.monotonic()
+        self._started, self._loading = time.monotonic(), False
         threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
 
     def stopping(self) -> None:

@@ -7,10 +7,8 @@ import logging
 import os
 import random
 import time
-from collections import Counter
 from contextlib import contextmanager
 from functools import partial
-from operator import itemgetter
 
 import pytest
 
@@ -18,9 +16,8 @@ from flaneur.local.kafka import LocalKafka
 from flaneur.store.settings import Settings
 from tests.faults.cluster import FAULTS, Cluster
 from tests.faults.traffic import Traffic
-from tests.support.commands import Flaneur, eventually
+from tests.support.commands import Flaneur
 from tests.support.exact import assert_holds_exactly
-from tests.support.topics import Reader
 from tests.support.workers import joined, settled
 
 log = logging.getLogger(__name__)
@@ -59,16 +56,7 @@ def run(kafka, own_redis, tmp_path):
 
 def test_no_checkin_is_lost_or_doubled_and_every_query_has_a_reply(run):
     with run("faults", "flaneur", ["ingest", "serve"] * 2, FAULTS) as (cluster, traffic, status):
-        assert_holds_exactly(cluster.settings, traffic)
-        assert status.items() >= (traffic.expected | {"lost": 0, "resets": 0}).items()
-        with Reader(cluster.settings, "rejects") as rejects:
-            source = itemgetter("partition", "offset")
-            eventually(lambda: len({*map(source, rejects.read())}) == traffic.expected["rejected"])
-        with Reader(cluster.settings, "recommendations") as replies:
-            eventually(lambda: {each["request_id"] for each in replies.read()} == {*traffic.asked})
-            outcomes = Counter(each.get("error", {}).get("code", "ok") for each in replies.read())
-        log.warning("%s; replies to %d queries: %s", status, len(traffic.asked), dict(outcomes))
-        assert outcomes["ok"] and outcomes.keys() <= {"ok", "expired"}
+        traffic.assert_applied(cluster.settings, status)
         for workers in cluster.workers.values():
             assert [joined(worker).stop() for worker in workers] == [0] * len(workers)
 

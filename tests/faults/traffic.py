@@ -1,16 +1,21 @@
 """The fault run's input, sent without keys, and its queries."""
 
+import logging
 import random
 import threading
-from collections import deque
+from collections import Counter, deque
 from itertools import chain
+from operator import itemgetter
 
 from confluent_kafka import Producer
 
 from flaneur.batch.generate import generate
 from flaneur.streams.kafka.topics import client_config, ensure_topics
-from tests.support.commands import PATIENCE
-from tests.support.topics import encoded
+from tests.support.commands import PATIENCE, eventually
+from tests.support.exact import assert_holds_exactly
+from tests.support.topics import Reader, encoded
+
+log = logging.getLogger(__name__)
 
 BAD = [None, b"\xff\xfe", b'{"user_id": ', b'{"user_id": "u1", "poi_id": "p1"}']
 
@@ -58,6 +63,19 @@ class Traffic:
         self.__exit__()
         self.burst(len(self._unsent))
         assert self._producer.flush(PATIENCE) == 0
+
+    def assert_applied(self, settings, status):
+        """Every check-in counted once, every bad record rejected, and every query replied to."""
+        assert_holds_exactly(settings, self)
+        assert status.items() >= (self.expected | {"lost": 0, "resets": 0}).items()
+        with Reader(settings, "rejects") as rejects:
+            source = itemgetter("partition", "offset")
+            eventually(lambda: len({*map(source, rejects.read())}) == self.expected["rejected"])
+        with Reader(settings, "recommendations") as replies:
+            eventually(lambda: {each["request_id"] for each in replies.read()} >= {*self.asked})
+            outcomes = Counter(each.get("error", {}).get("code", "ok") for each in replies.read())
+        log.warning("%s; replies to %d queries: %s", status, len(self.asked), dict(outcomes))
+        assert outcomes["ok"] and outcomes.keys() <= {"ok", "expired"}
 
     def _trickle(self):
         while not self._done.wait(0.05):

@@ -1,14 +1,16 @@
+import logging
 import time
 
 import pytest
 
 from flaneur.batch.generate import generate
-from flaneur.store import snapshots
-from flaneur.store.compaction import Compactor
+from flaneur.store import config, snapshots
+from flaneur.store.compaction import ERASURE_REST_SECONDS, Compactor
 from flaneur.store.errors import DeploymentError, DivergedError
+from flaneur.store.head import sequence
 from flaneur.store.lease import Lease
 from flaneur.store.replica import Replica
-from flaneur.store.retention import Sweeper
+from flaneur.store.retention import Sweeper, count_expired
 from flaneur.store.store import Store
 from tests.support.commands import eventually
 from tests.support.exact import assert_holds_exactly
@@ -95,10 +97,10 @@ def test_an_erased_user_soon_leaves_every_byte_that_a_backup_holds(own_store):
     snapshots.install(own_store, writer.replica.snapshot())
     write(writer, [forget("secret-user")])
     assert own_store.head().erasure_pending and all(found())
-    folder = Compactor(writer.replica)
+    compactor = Compactor(writer.replica)
 
     def tended():
-        folder.tend()
+        compactor.step(own_store.head())
         writer.write(None)
         return not own_store.head().erasure_pending
 
@@ -106,14 +108,59 @@ def test_an_erased_user_soon_leaves_every_byte_that_a_backup_holds(own_store):
     assert not any(found())
 
 
-def test_the_sweep_removes_only_the_visits_past_retention(settings):
+def test_a_slow_load_outlasts_steady_compactions(store, writer):
+    places = iter(range(100))
+
+    def slowly(_replica):
+        for _ in range(2):
+            write(writer, [checkin(place=next(places))])
+            fold_and_trim(writer.replica)
+
+    slow = Replica(store, load=False)
+    slow.reload(slowly)
+    assert slow.engine.place_count == 4
+    store.run("trim", 0)
+    assert store.head().trimmed == sequence(store.head().base)
+
+
+def test_a_run_of_erasures_shares_one_compaction_and_each_is_cleared_in_turn(store, writer):
+    compactors = [Compactor(Replica(store)) for _ in range(2)]
+
+    def step():
+        for compactor in compactors:
+            compactor.step(store.head())
+        return store.head()
+
+    write(writer, [forget("first")])
+    first = eventually(lambda: step().snapshot)
+    with store.connection() as client:
+        eventually(lambda: client.pttl(store.key("compacting")) <= ERASURE_REST_SECONDS * 1000)
+        assert client.persist(store.key("compacting"))  # The rest lasts until the test ends it.
+        write(writer, [forget("second"), checkin(), forget("third")])
+        head = eventually(lambda: (head := step()).trimmed and head)
+        assert head.erasure_pending and head.erasure_since and head.rewrite_pending
+        assert step().snapshot == first
+        client.delete(store.key("compacting"))
+    assert not eventually(lambda: not (head := step()).erasure_pending and head).erasure_since
+
+
+def test_the_sweep_follows_the_namespaces_retention_and_counts_what_it_removes(settings, caplog):
     now, users = int(time.time()), [f"u{n}" for n in range(3000)]
     old = [checkin(user, "closed", at=now - 3 * 86_400) for user in users]
     recent = [checkin(user, "open", at=now - 3600) for user in users[::2]]
     write(new_writer(Store(settings)), old + recent)
     store = Store(settings.model_copy(update={"retention_days": 2}))
-    sweeper = Sweeper(new_writer(store), 2)
-    for _ in range(3):
-        sweeper.step()
-    assert (store.head().checkins, store.head().users) == (1500, 1500)
+    writer = new_writer(store)
+    sweeper = Sweeper(writer)
+    sweeper.step()
+    assert store.head().checkins == 4500, "it swept on one process's say"
+
+    assert count_expired(writer.replica, 2) == 3000
+    config.update(store, lambda _: {"retention_days": 2})
+    writer.replica.reload()
+    with caplog.at_level(logging.INFO):
+        for _ in range(3):
+            sweeper.step()
+    assert (store.head().checkins, store.head().users, store.head().swept) == (1500, 1500, 3000)
+    assert sum(getattr(line, "visits", 0) for line in caplog.records) == 3000
     assert_holds_exactly(settings, recent)

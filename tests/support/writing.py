@@ -8,8 +8,12 @@ from flaneur.store.replica import Replica
 from flaneur.store.writer import Writer
 from tests.support.topics import encoded
 
+START = 1_700_000_000
 
-def checkin(user="ann", place="cafe", at=1_700_000_000, **fields):
+
+def checkin(user="ann", place="cafe", at=0, **fields):
+    """A small `at` counts seconds from `START`."""
+    at = START + at if isinstance(at, int) and 0 <= at < 10**8 else at
     where = {"lat": 48.85, "lon": 2.35, "category": "Café"}
     return {"user_id": user, "poi_id": place, "timestamp": at} | where | fields
 

@@ -12,7 +12,7 @@ from flaneur.store.settings import Settings
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @settings_options("redis", "namespace")
 def command(settings: Settings, folder: Path) -> None:
-    """Write check-ins, the catalogue and erasures to DIR, which must be new or empty.
+    """Write check-ins, the catalogue, erasures and settings to DIR, which must be new or empty.
 
     Workers can keep running. `flaneur publish DIR` restores an export.
     """

@@ -15,7 +15,8 @@ def command(settings: Settings) -> None:
     Start more to share the work, up to one for each partition. SIGTERM or Ctrl-C stops it cleanly.
     """
     logs.configure(settings)
-    preflight.check_servers(settings)
+    preflight.check_servers(settings, "ingest")
+    from flaneur.commands.operations.compact import in_another_process
     from flaneur.streams.ingest.worker import Ingest
 
-    Ingest(settings).run()
+    Ingest(settings, lambda: in_another_process(settings)).run()

@@ -55,12 +55,14 @@ def _run_once(settings: Settings, dry_run: bool, as_json: bool) -> None:
     from flaneur.commands.operations.runs import show
     from flaneur.commands.progress import step
     from flaneur.local.process import exit_on_signals
+    from flaneur.store import config
     from flaneur.store.store import Store
 
     exit_on_signals(128 + signal.SIGTERM)  # Unwinding frees the lease at once.
     with Store(settings) as store:
         store.check()
         store.require()
+        config.agree(store)
         # Queries on this machine come first. Set before numpy starts threads, which inherit it.
         os.nice(_NICENESS)
         with step("Retraining") as report:
@@ -76,6 +78,7 @@ def _keep_schedule(settings: Settings, cron: str, zone: str | None, as_json: boo
     from flaneur.batch.schedule import Schedule, keep_schedule
     from flaneur.commands.children import spawn
     from flaneur.local.process import exit_on_signals
+    from flaneur.store import config
     from flaneur.store.store import Store
     from flaneur.streams.worker import logs
 
@@ -88,6 +91,8 @@ def _keep_schedule(settings: Settings, cron: str, zone: str | None, as_json: boo
     schedule = Schedule.parse(cron, zone)
     exit_on_signals(0)
     with Store(settings) as store:
-        store.check()
         logs.configure(settings)
+        store.check()
+        if settings.model_fields_set != settings.deployment.model_fields_set:
+            config.agree(store)
         keep_schedule(schedule, store, retrain)

@@ -15,7 +15,7 @@ def command(settings: Settings) -> None:
     Start more to share the work, up to one for each partition. SIGTERM or Ctrl-C stops it cleanly.
     """
     logs.configure(settings)
-    preflight.check_servers(settings)
+    preflight.check_servers(settings, "serve")
     from flaneur.streams.serve.worker import Serve
 
     Serve(settings).run()

@@ -10,7 +10,10 @@ from flaneur.store.settings import Settings
 @click.command("settings")
 @settings_options()
 def command(settings: Settings) -> None:
-    """List every setting with its flag, its variable and its present value. Secrets are hidden."""
+    """List every setting with its flag, its variable and its present value. Secrets are hidden.
+
+    Workers take the model settings from the namespace, which `flaneur config` shows.
+    """
     for name, field in Settings.model_fields.items():
         value = settings.redis_address if name == "redis" else getattr(settings, name)
         shown = "(hidden)" if isinstance(value, SecretStr) else as_text(value)

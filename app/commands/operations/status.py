@@ -8,7 +8,7 @@ import click
 from flaneur.commands.options import with_settings
 from flaneur.store.settings import Settings
 
-_ONLY_IF_ANY = ("expired", "erased", "forgotten", "lost", "resets", "erasure_pending")
+_ONLY_IF_ANY = ("expired", "swept", "erased", "forgotten", "lost", "resets", "erasure_pending")
 
 
 @click.command("status")
@@ -32,6 +32,6 @@ def command(settings: Settings, as_json: bool) -> None:
     }
     when = trained_at and datetime.fromtimestamp(trained_at).astimezone()
     shown["trained"] = f"{when:%Y-%m-%d %H:%M %Z}" if when else "never"
-    shown["Redis memory"] = f"{redis_bytes / 2**20:,.1f} MiB"
+    shown["Redis memory"] = f"{redis_bytes / 2**20:,.1f} MiB" if redis_bytes else "not shown"
     for name, value in shown.items():
         click.echo(f"{name:16}{value}")

@@ -54,6 +54,11 @@ class Stack(ExitStack):
 
     def start_workers(self, http_port: int, log: Path | None = None) -> list[Worker]:
         """Start one worker of each role, and wait until both are healthy."""
+        from flaneur.store import config
+        from flaneur.store.store import Store
+
+        with Store(self.settings) as store:
+            config.agree(store)
         self._log = log
         output: dict[str, Any] = {}
         if log:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from flaneur.batch.files.export import read_export
+from flaneur.batch.files.export import read_config, read_export
 from flaneur.batch.files.kinds import CHECKINS, PLACES, Kind
 from flaneur.batch.files.options import FileError, ReadOptions
 from flaneur.batch.files.reader import Batch, label, read_batches
@@ -22,7 +22,7 @@ from flaneur.store.settings import Settings
 @click.option("--dry-run", is_flag=True, help="Print the messages instead. Needs no server.")
 @click.option("--all-errors", is_flag=True, help=f"List bad rows past the first {MAX_SHOWN_ROWS}.")
 @with_reading
-@settings_options("kafka", "namespace")
+@settings_options("kafka", "redis", "namespace")
 def command(
     settings: Settings,
     reading: ReadOptions,
@@ -54,9 +54,12 @@ def publish_path(
     kinds: Sequence[Kind] = (CHECKINS, PLACES),
 ) -> int:
     """Publishes a file or an export, says what was sent, and returns the number of records."""
+    from flaneur.commands.operations.config import restore
     from flaneur.commands.progress import step
     from flaneur.streams.kafka.publish import Publisher
 
+    if path != "-" and Path(path).is_dir():
+        restore(settings, read_config(Path(path)))
     sent: Counter[str] = Counter()
     with step(printable(f"Publishing {label(path)}")) as report, Publisher(settings) as publisher:
         topics = publisher.topics

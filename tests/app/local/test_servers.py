@@ -1,5 +1,6 @@
 import socket
 import stat
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -63,6 +64,21 @@ def test_a_running_server_is_neither_adopted_nor_stopped(own_redis, tmp_path):
 def test_two_servers_cannot_share_a_folder(own_redis):
     with pytest.raises(ServerError, match="another Redis is using"):
         LocalRedis(own_redis.directory).start()
+
+
+@pytest.mark.server
+def test_redis_starts_under_a_locale_that_is_not_installed(tmp_path, monkeypatch):
+    for name in ("LANG", "LC_ALL"):
+        monkeypatch.setenv(name, "xx_XX.UTF-8")
+    with LocalRedis(tmp_path) as redis:
+        assert redis.running
+
+
+@pytest.mark.server
+def test_a_server_that_stops_on_a_full_disk_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+    with pytest.raises(ServerError, match=r"the disk that holds .* is full"):
+        LocalRedis(tmp_path, config={"maxmemory": "plenty"}).start()
 
 
 @pytest.mark.server

@@ -3,6 +3,7 @@ import time
 
 import psutil
 
+from flaneur.store import config
 from flaneur.store.head import sequence
 from flaneur.store.store import Store
 from tests.support.commands import eventually
@@ -14,11 +15,12 @@ ROUNDS, EACH, JOURNAL_MB = 8, 8000, 0.25
 
 
 def test_memory_levels_off_with_a_fixed_population_and_retention(flaneur, settings, own_redis):
-    brief = {"redis": own_redis.url, "retention_days": 3 / 86_400, "journal_mb": JOURNAL_MB}
+    brief = {"redis": own_redis.url, "journal_mb": JOURNAL_MB}
     settings, draw = settings.model_copy(update=brief), random.Random(5).randrange
+    store = Store(settings)
+    config.update(store, lambda _: {"retention_days": 3 / 86_400})
     workers = [flaneur.start(role, **brief) for role in ("ingest", "serve")]
     processes = [psutil.Process(joined(worker).pid) for worker in workers]
-    store = Store(settings)
 
     def at_rest():
         head = store.head()

@@ -1,6 +1,7 @@
 """What Kafka can do to offsets. Each is handled, or reported; none is skipped in silence."""
 
 import signal
+import subprocess
 import time
 from contextlib import contextmanager
 
@@ -12,7 +13,9 @@ from flaneur.store.errors import DeploymentError
 from flaneur.streams.kafka.topics import Admin, Topics, client_config, ensure_topics
 from tests.support.commands import PATIENCE, eventually
 from tests.support.deployment import deployed
+from tests.support.tools import program
 from tests.support.topics import encoded, send
+from tests.support.workers import metric
 from tests.support.writing import checkin
 
 
@@ -64,11 +67,23 @@ def test_an_aborted_transaction_is_left_out_and_lag_still_reaches_zero(ingest):
     assert ingest.store.has_user("committed")
 
 
+@pytest.mark.parametrize("codec", ["none", "lz4"])
+def test_a_header_name_that_is_not_utf8_costs_no_record(ingest, codec):
+    with ingest.expecting(checkins=9, duplicates=0, rejected=0), ingest.paused():
+        for batch, name in enumerate(["region", "r\udce9gion", "région"]):
+            visits = [encoded(checkin(f"{codec} {batch} {n}")) for n in range(3)]
+            target = ["-b", ingest.settings.kafka, "-t", ingest.topic, "-p", "0", "-z", codec]
+            command = [program("kcat"), "-P", *target, "-H", f"{name}=1"]
+            subprocess.run(command, input=b"\n".join(visits), check=True)
+    assert ingest.worker.poll() is None
+
+
 def test_records_deleted_before_they_were_read_are_counted_and_reported(ingest):
     with ingest.expecting(checkins=4, lost=6), ingest.paused():
         first_kept = TopicPartition(ingest.topic, 0, ingest.send("late", 10) - 3)
         ingest.admin.delete_records([first_kept])[first_kept].result()
     ingest.worker.wait_for("6 records were deleted from Kafka before they were read")
+    eventually(lambda: metric(ingest.worker, "flaneur_last_loss_timestamp_seconds"))
 
 
 @pytest.mark.parametrize("count", [3, 100], ids=["shorter", "longer"])

@@ -2,10 +2,12 @@ import json
 import socket
 
 from flaneur.store.store import Store
+from flaneur.streams.kafka.topics import ensure_topics
+from flaneur.streams.worker.health import Progress
 from tests.support.commands import eventually
 from tests.support.topics import Reader, send
 from tests.support.workers import get, joined, settled
-from tests.support.writing import checkin
+from tests.support.writing import checkin, forget
 
 
 def test_a_worker_held_up_by_a_full_redis_says_so_exits_and_rejects_nothing(
@@ -35,6 +37,55 @@ def test_idle_workers_rebuild_an_emptied_redis_from_kafka(flaneur, settings, own
         client.flushall()
     status = settled(settings)
     assert (status["checkins"], status["duplicates"], status["places"]) == (50, 0, 1)
+
+
+def test_progress_is_every_partition_in_turn_or_any_within_one_fetch():
+    progress, waiting = Progress(), {"a": 9, "b": 9}
+    assert progress.made({"a": 0, "b": 0}, waiting, None)
+    assert not progress.made({"a": 1, "b": 0}, waiting, 1)
+    assert progress.made({"a": 2, "b": 0}, waiting, 1)
+    assert not progress.made({"a": 2, "b": 0}, waiting, 1)
+    assert progress.made({"a": 2, "b": 1}, waiting, 2)
+    for fetch in range(3, 9):
+        assert not progress.made({"a": fetch, "b": 1}, waiting, fetch), "b is left behind"
+    assert progress.made({"a": 8, "b": 1}, {"a": 9, "b": 0}, None)
+
+
+def test_a_backlog_thick_with_erasures_is_progress_and_they_leave_redis_and_its_file(
+    flaneur, settings, own_redis
+):
+    settings = settings.model_copy(update={"redis": own_redis.url})
+    ensure_topics(settings)
+    for partition in range(4):
+        users = [f"secret-{partition}-{n}" for n in range(150)]
+        visits = [[checkin(user, at=1_700_000_000 + n) for n in range(9)] for user in users]
+        records = [r for user, own in zip(users, visits, strict=True) for r in (*own, forget(user))]
+        send(settings, "checkins", records, partition=partition)
+    worker = joined(flaneur.start("ingest", redis=own_redis.url, stall_timeout=20))
+    assert settled(settings).items() >= {"checkins": 0, "forgotten": 600}.items()
+    store = Store(settings)
+
+    def is_rewritten():
+        with store.connection() as client:
+            client.delete(store.key("rewriting"))  # Not to wait out the rest between two.
+        return (head := store.head()).rewritten == head.erasure
+
+    eventually(is_rewritten)
+    assert worker.stop() == 0
+    assert not any(b"secret" in file.read_bytes() for file in own_redis.directory.rglob("*.*"))
+
+
+def test_health_is_reported_while_kernels_compile(flaneur, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "empty"))
+    worker = flaneur.start("ingest")
+    worker.wait_for("loading the engine")
+    status, text = get(worker, "/healthz")
+    assert status == 503 and "compiling" in text
+
+
+def test_a_session_timeout_that_the_broker_refuses_is_named(flaneur):
+    done = flaneur.run("ingest", check=False, session_timeout=1)
+    assert done.returncode == 1 and "group.min.session.timeout.ms" in done.stderr.splitlines()[-1]
 
 
 def test_a_taken_port_is_named(flaneur):
