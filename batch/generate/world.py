@@ -9,10 +9,11 @@ import numpy as np
 import orjson
 from numpy.random import Generator
 
+from flaneur.batch.generate.details import details
 from flaneur.batch.generate.outings import DAY, Outings
 from flaneur.batch.generate.people import populate
 from flaneur.batch.generate.places import Places, choose_cities, lay_out, share_out
-from flaneur.batch.generate.vocabulary import CATEGORIES, place_name
+from flaneur.batch.generate.vocabulary import CATEGORIES, HOME, place_name
 from flaneur.models.compute.jit import Array
 from flaneur.models.geo import gazetteer, timezones
 
@@ -37,8 +38,17 @@ class World:
 
     @cached_property
     def catalogue(self) -> list[dict[str, Any]]:
-        """A place message for each place."""
+        """For each place, a message with what its check-ins say of it."""
         return list(self._place_messages())
+
+    def listings(self) -> list[dict[str, Any]]:
+        """A place message with opening hours and attributes for every place but the homes."""
+        places = zip(self.catalogue, self.places.name_draw.tolist(), strict=True)
+        return [
+            place | details(place["category"], draw)
+            for place, draw in places
+            if place["category"] != CATEGORIES[HOME].name
+        ]
 
     def checkins(self, start: int = 0, stop: int | None = None) -> list[dict[str, Any]]:
         """A slice of the check-ins as messages, each with all that is known of its place."""

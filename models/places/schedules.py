@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from functools import cache, lru_cache
+from itertools import chain, pairwise
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -54,24 +56,28 @@ def read_week(text: str) -> Week | None:
     """None if the text cannot be parsed, or is only a comment."""
     if not _COMMENT.sub("", text).strip():
         return None
-    try:
+    with _giving_up():
         hours = OpeningHours(text)
         rules = _COMMENT.sub("", str(hours))
-        spans = list(_open_spans(hours, A_MONDAY, A_MONDAY + WEEK))
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException:  # a panic in the Rust library is no `Exception`
-        return None
-    changes = [(second - A_MONDAY) // 60 for span in spans for second in span]
-    return Week(changes if _WEEKLY.fullmatch(rules) else None, "PH" in rules)
+        spans = _open_spans(hours, A_MONDAY, A_MONDAY + WEEK)
+        changes = [(second - A_MONDAY) // 60 for span in spans for second in span]
+        return Week(changes if _WEEKLY.fullmatch(rules) else None, "PH" in rules)
+    return None
 
 
 def state_at(schedule: Schedule, local: int) -> tuple[bool, int, int]:
     """Whether it is open, and a span around this time in which that stays so.
 
-    An open span ends when the place shuts, or else past `LOOK_AHEAD`.
+    An open span ends when the place shuts, or else past `LOOK_AHEAD`. So it does on a date that
+    the library fails on, since the place is not known to be shut.
     """
-    hours, shut_since = _parsed(schedule), local - DAY
+    with _giving_up():
+        return _state_at(_parsed(schedule), local)
+    return True, local, local + LOOK_AHEAD + DAY
+
+
+def _state_at(hours: OpeningHours, local: int) -> tuple[bool, int, int]:
+    shut_since = local - DAY
     for start, end in _open_spans(hours, shut_since, local + 2 * DAY):
         if local < start:
             return False, shut_since, start
@@ -88,6 +94,17 @@ def next_holiday(country: str, local: int, within: int) -> int:
     holidays = _holidays(country)
     spans = _open_spans(holidays, local, local + within) if holidays else iter(())
     return next((start for start, _ in spans), local + within)
+
+
+@contextmanager
+def _giving_up() -> Iterator[None]:
+    """Suppress what the library raises on odd hours. A panic in its Rust is no `Exception`."""
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException:
+        return
 
 
 @cache
@@ -112,8 +129,11 @@ def _parsed(schedule: Schedule) -> OpeningHours:
 
 def _open_spans(hours: OpeningHours, start: int, end: int) -> Iterator[tuple[int, int]]:
     """When it is not shut. The library splits a span where only its comment changes."""
+    # It takes hours that end in a fallback such as `|| off` to stay as the first day leaves them.
+    midnights = range(start - start % DAY + DAY, end, DAY) if "||" in str(hours) else ()
+    stretches = pairwise(_EPOCH + second * _SECOND for second in chain([start], midnights, [end]))
     since = None
-    for begins, _, state, _ in hours.intervals(_EPOCH + start * _SECOND, _EPOCH + end * _SECOND):
+    for begins, _, state, _ in chain.from_iterable(hours.intervals(*each) for each in stretches):
         if (state == State.CLOSED) != (since is None):
             second = (begins.replace(tzinfo=None) - _EPOCH) // _SECOND
             if since is not None:

@@ -69,6 +69,7 @@ def judge(
 def stale(rules: Array, fields: FieldStore, places: Array, first: Array) -> Array:
     """Those of these visits' places whose `VISIBILITY` may change though their fields do not."""
     unagreed = places[~rules["city_agreed"][places]]
+    unagreed = np.unique(unagreed[fields.votes.polls[CITY].winner[unagreed].astype(np.bool_)])
     contested = places[first & rules["contested"][places]]
     return np.concatenate((unagreed[_agreed(fields, unagreed)], contested))
 

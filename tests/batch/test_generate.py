@@ -6,12 +6,15 @@ import orjson
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from opening_hours import OpeningHours
 
 from flaneur.batch.generate import generate
 from flaneur.models.geo import gazetteer, timezones
 from flaneur.models.geo.distance import to_e7
 from flaneur.models.messages.events import CheckIn
+from flaneur.models.messages.places import Place
 from flaneur.models.places.categories import Categories
+from flaneur.models.places.schedules import read_week
 from flaneur.models.settings import ModelSettings
 
 
@@ -93,3 +96,20 @@ def test_homes_are_private_and_mostly_their_owners(world):
     visits = [(m["poi_id"], m["user_id"]) for m in world.checkins() if private(m["category"])]
     assert len(visits) > 200
     assert len(set(visits)) < 1.1 * len(dict(visits))
+
+
+def test_the_listings_are_valid_and_open_when_most_people_go(world):
+    listings = {place["poi_id"]: Place(**place) for place in world.listings()}
+    hours = {poi_id: place.hours for poi_id, place in listings.items() if place.hours}
+    assert all(map(read_week, hours.values()))
+    assert 0.8 < len(hours) / len(listings) < 1
+    assert not any(place.category.startswith("Home") for place in listings.values())
+    assert {"price", "chain", "vegan"} < {name for p in listings.values() for name in p.attributes}
+
+    paris = ZoneInfo("Europe/Paris")
+    is_open = [
+        OpeningHours(text, paris).is_open(datetime.fromtimestamp(time, paris))
+        for place, time in zip(world.place[:3000], world.time.tolist(), strict=False)
+        if (text := hours.get(f"p{place}"))
+    ]
+    assert np.mean(is_open) > 0.7

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import orjson
 
 from flaneur.batch.files.options import ReadOptions
 from flaneur.commands.options import settings_options
@@ -67,8 +68,11 @@ def _publish_generated(settings: Settings) -> int:
     with step("Generating a city of made-up people and places"), Publisher(settings) as publisher:
         world = generate(_GENERATED_CHECKINS, end=int(time.time()) - 7200)
         keys, values = zip(*world.records(), strict=True)
+        listings = world.listings()
+        poi_ids = [place["poi_id"].encode() for place in listings]
+        publisher.send(publisher.topics.places, poi_ids, list(map(orjson.dumps, listings)))
         publisher.send(publisher.topics.checkins, keys, values)
-    return len(world)
+    return len(world) + len(listings)
 
 
 def _await_ingest(stack: Stack, sent: int) -> dict[str, Any]:
