@@ -22,7 +22,7 @@ class StatusReader:
         extents = self._admin.extents(*inputs) if inputs else {}
         cursors = self._store.cursors()
         head = self._store.head()
-        lag = sum(_behind(cursors.get(at), extent) for at, extent in extents.items())
+        lag = sum(behind(cursors.get(at), extent) for at, extent in extents.items())
         return head.counters | {
             "places": head.places,
             # Places are counted a moment after each commit, which is not done until then.
@@ -38,7 +38,7 @@ def read_status(settings: Settings) -> dict[str, Any]:
     return StatusReader(settings).read()
 
 
-def _behind(cursor: Cursor | None, extent: Extent) -> int:
+def behind(cursor: Cursor | None, extent: Extent) -> int:
     if cursor is None or cursor.topic_id != extent.topic_id:
         return extent.end
     return max(extent.end - cursor.offset, 0)

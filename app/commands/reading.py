@@ -9,11 +9,11 @@ from typing import Any, get_args
 
 import click
 
-from flaneur.batch.files.options import BadRow, DateOrder, FileError, Format, ReadOptions
+from flaneur.batch.files.options import BadRow, DateOrder, FileError, FloatIds, Format, ReadOptions
 
 MAX_SHOWN_ROWS = 20
 
-FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
+FILE = click.Path(exists=True, allow_dash=True)
 
 
 def printable(text: str) -> str:
@@ -39,7 +39,8 @@ _OPTIONS = [
         multiple=True,
         metavar="FIELD=NAME",
         callback=_columns,
-        help="Read a field from this column, or from none if NAME is empty. Repeatable.",
+        help="Read a field from this column or nested path, or from none if NAME is empty. "
+        "Repeatable.",
     ),
     click.option(
         "--header",
@@ -61,6 +62,11 @@ _OPTIONS = [
     click.option(
         "--category-separator", metavar="TEXT", help="What parts several categories in one cell."
     ),
+    click.option(
+        "--float-ids",
+        type=click.Choice(get_args(FloatIds)),
+        help="Whether an id such as 470.0 is the integer 470, or text.",
+    ),
 ]
 
 
@@ -69,7 +75,7 @@ def with_reading(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def run(*args: Any, **kwargs: Any) -> Any:
-        reading = ReadOptions(**{f.name: kwargs.pop(f.name) for f in fields(ReadOptions)})
+        reading = ReadOptions(**{f.name: kwargs.pop(f.name, None) for f in fields(ReadOptions)})
         try:
             return command(*args, reading=reading, **kwargs)
         except FileError as error:
@@ -83,6 +89,7 @@ class BadRows:
 
     def __init__(self, path: str | Path, limit: int | None = MAX_SHOWN_ROWS) -> None:
         self.path = path
+        self.unit = "line"
         self.count = 0
         self._limit = limit
 
@@ -90,7 +97,8 @@ class BadRows:
         self.count += 1
         if self._limit is None or self.count <= self._limit:
             # A progress bar replaces sys.stderr, to print such lines above itself.
-            click.echo(printable(f"{self.path}: line {row.line}: {row.reason}"), file=sys.stderr)
+            where = f"{self.path}: {self.unit} {row.line}"
+            click.echo(printable(f"{where}: {row.reason}"), file=sys.stderr)
 
     def finish(self) -> None:
         """Makes the command fail if there were any. Call it when the good rows are done with."""

@@ -1,9 +1,9 @@
 """Turns a column's cells into a field's values. A cell that has no sure meaning is a ValueError."""
 
-import ast
 import math
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -24,7 +24,7 @@ _FLAGS = {
 _SPLITS = {"training": "train", "testing": "test"} | dict.fromkeys(
     ["tuning", "val", "valid", "validation", "dev"], "tune"
 )
-_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d|\d\.\d+e\+\d\d")
 _DECIMAL = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
 
@@ -33,6 +33,8 @@ def convert(cells: Sequence[Any], read: Callable[[Any], Any], faults: Faults) ->
     values = []
     for position, cell in enumerate(cells):
         try:
+            if isinstance(cell, ValueError):
+                raise ValueError(cell)
             values.append(read(cell))
         except FileError:
             raise
@@ -48,7 +50,7 @@ def convert_texts(cells: Sequence[Any], read: Callable[[Any], Any], faults: Faul
         texts, joined = list(map(str.strip, cells)), "".join(cells)
     except TypeError:
         return convert(cells, read, faults)
-    if MISSING.isdisjoint(texts) and "[" not in joined and "E+" not in joined:
+    if MISSING.isdisjoint(texts) and not any(mark in joined for mark in ("[", "{", "E+", "e+")):
         return texts
     return convert(cells, read, faults) if any(texts) else [None] * len(cells)
 
@@ -79,19 +81,41 @@ def present(cell: Any) -> Any:
     return None if isinstance(cell, float) and math.isnan(cell) else cell
 
 
+def sample(column: Sequence[Any]) -> Any:
+    """The column's first value."""
+    if hasattr(column, "sample"):
+        return column.sample()
+    return next((cell for cell in map(present, column) if cell is not None), None)
+
+
 def text(cell: Any) -> Any:
+    if isinstance(cell, bytes):  # Impala and early Spark did not mark Parquet's text as text.
+        try:
+            cell = cell.decode()
+        except UnicodeError:
+            raise ValueError("holds bytes that are not UTF-8") from None
     cell = present(cell)
     return str(cell) if type(cell) is int else cell
 
 
+def _binary_id(cell: bytes) -> str | UUID:
+    """Its text if it is text, a UUID if it has 16 bytes, and otherwise its hexadecimal digits."""
+    with suppress(UnicodeError):
+        if (spelt := cell.decode()).isprintable():
+            return spelt
+    return UUID(bytes=cell) if len(cell) == 16 else cell.hex()
+
+
 def identifier(cell: Any) -> Any:
+    if isinstance(cell, bytes):
+        return str(_binary_id(cell))
     if isinstance(cell, float | Decimal) and present(cell) is not None:
         # Data frames turn a column of integers into floats as soon as one is missing.
         if (isinstance(cell, float) and abs(cell) >= 2**53) or cell != int(cell):
             raise ValueError("is a number with a fraction or lost digits; write ids as text")
         cell = int(cell)
     if isinstance(cell, str) and _ROUNDED.fullmatch(cell.strip()):
-        raise ValueError("was rounded by a spreadsheet; format the column as text")
+        raise ValueError("was rounded by a spreadsheet or a data frame; store the column as text")
     return str(cell) if isinstance(cell, UUID) else text(cell)
 
 
@@ -106,25 +130,6 @@ def degrees(cell: Any) -> Any:
     if isinstance(cell, float) and math.isinf(cell):
         raise ValueError("is not a number of degrees")
     return float(cell) if isinstance(cell, Decimal) else cell
-
-
-def categories(cell: Any, separator: str | None = None) -> Any:
-    cell = text(cell)
-    if not isinstance(cell, str):
-        return cell
-    if cell.startswith(('["', "['", "[]")):
-        try:
-            # A data frame writes lists as Python does, but without commas if they were arrays.
-            return orjson.loads(cell) if cell[1] == '"' else _python_list(cell)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            raise ValueError('is not a whole list, such as ["Bar", "Pub"]') from None
-    if separator:
-        return [name.strip() for name in cell.split(separator) if name.strip()]
-    return cell
-
-
-def _python_list(cell: str) -> Any:
-    return ast.literal_eval(re.sub(r"""(?<=['"])\s+(?=['"])""", ",", cell))
 
 
 def flag(cell: Any) -> bool | None:

@@ -10,17 +10,20 @@ from pydantic import TypeAdapter, ValidationError
 
 from flaneur.batch.files.kinds import CHECKINS, Kind
 from flaneur.models.events.admission import objection
+from flaneur.models.limits import MAX_RECORD_BYTES
 from flaneur.models.messages.base import Message, explain
-from flaneur.models.messages.events import CheckIn
+from flaneur.models.messages.events import CheckIn, Event
 
 
 def fault(model: type[Message], value: bytes) -> str | None:
     """What is wrong with one message, if anything."""
+    if len(value) > MAX_RECORD_BYTES:
+        return f"makes a record of {len(value):,} bytes; the limit is {MAX_RECORD_BYTES:,}"
     try:
         message = model.model_validate_json(value)
     except ValidationError as error:
         return explain(error)
-    return objection(message, time.time()) if isinstance(message, CheckIn) else None
+    return objection(message, time.time()) if isinstance(message, Event) else None
 
 
 def surely_valid(kind: Kind, fields: Mapping[str, Sequence[Any]]) -> bool:

@@ -1,11 +1,11 @@
 """Matches a file's header to the fields of a message."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from flaneur.batch.files.kinds import CHECKINS, PLACES, Kind
+from flaneur.batch.files.kinds import CHECKINS, EVENTS, PLACES, Kind
 from flaneur.batch.files.options import FileError
+from flaneur.models.tables.columns import plain, promises_utc, recognise
 
 EXPORT_MARK = "flaneur_export"
 """A file with this column holds exact text, some of it behind an apostrophe."""
@@ -24,32 +24,10 @@ class Columns:
     ignored: tuple[str, ...]
 
 
-def plain(name: str) -> str:
-    """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]", "", name.casefold())
-
-
-def recognise(header: Sequence[str], kind: Kind, chosen: Mapping[str, str]) -> dict[str, int]:
-    """The position of each field that the header has. Columns the user chose come first."""
-    names = [plain(name) for name in header]
-    spoken_for = {plain(column) for column in chosen.values()}
-    positions = {}
-    for field, usual in kind.names.items():
-        if field not in chosen:
-            found = [names.index(n) for n in usual if n in names and n not in spoken_for]
-        elif chosen[field] in header:
-            found = [header.index(chosen[field])]
-        else:
-            found = [i for i, name in enumerate(names) if name == plain(chosen[field])]
-        if found and chosen.get(field) != "":
-            positions[field] = found[0]
-    return positions
-
-
 def match(header: Sequence[str], kinds: Sequence[Kind], chosen: Mapping[str, str]) -> Columns:
     """The header read as the first of `kinds` that it fits."""
     kind = next((kind for kind in kinds if _fits(header, kind, chosen)), kinds[0])
-    positions = recognise(header, kind, chosen)
+    positions = recognise(header, kind.names, chosen)
     names = [plain(name) for name in header]
     for field, position in positions.items():
         twins = header.count(header[position]) if field in chosen else names.count(names[position])
@@ -57,11 +35,12 @@ def match(header: Sequence[str], kinds: Sequence[Kind], chosen: Mapping[str, str
             raise FileError(f"two columns are named {header[position]!r}; rename one")
 
     if missing := [field for field in kind.required if field not in positions]:
-        catalogue = PLACES in kinds[1:] and "poi_id" in recognise(header, PLACES, chosen)
+        catalogue = PLACES in kinds[1:] and recognise(header, PLACES.names, chosen)
         raise FileError(
             f"no column for {' or '.join(missing)} among {_listed(header)}; "
             f"name it with --column {missing[0]}=NAME"
             + (", or pass --places for a catalogue" if catalogue and len(missing) > 1 else "")
+            + (", or pass --column poi_id= to make ids" if kind is PLACES else "")
         )
 
     date = _date_column(names, positions)
@@ -71,7 +50,7 @@ def match(header: Sequence[str], kinds: Sequence[Kind], chosen: Mapping[str, str
         kind,
         positions,
         date,
-        utc=any(re.search("^(utc|gmt)|(utc|gmt)$", name) for name in time_names),
+        utc=any(map(promises_utc, time_names)),
         exported=EXPORT_MARK in header,
         ignored=tuple(
             name for i, name in enumerate(header) if i not in used and name not in ("", EXPORT_MARK)
@@ -81,9 +60,11 @@ def match(header: Sequence[str], kinds: Sequence[Kind], chosen: Mapping[str, str
 
 def check_chosen(chosen: Mapping[str, str], kind: Kind, header: Sequence[str]) -> None:
     """Refuses a `--column` that would otherwise be dropped in silence."""
-    positions = recognise(header, kind, chosen)
+    events = EVENTS.values() if kind is CHECKINS else ()
+    names = {f: usual for each in (kind, *events) for f, usual in each.names.items()}
+    positions = recognise(header, names, chosen)
     for field, column in chosen.items():
-        if field not in kind.names:
+        if field not in names:
             raise FileError(
                 f"--column: {kind.name} have no {field!r}, only {', '.join(kind.names)}"
             )
@@ -99,7 +80,7 @@ def check_position(columns: Columns) -> None:
 
 
 def _fits(header: Sequence[str], kind: Kind, chosen: Mapping[str, str]) -> bool:
-    positions = recognise(header, kind, chosen)
+    positions = recognise(header, kind.names, chosen)
     # Check-ins with unusual names for user and time must not pass for a catalogue.
     if kind is PLACES and len(positions) < sum(name not in ("", EXPORT_MARK) for name in header):
         return False

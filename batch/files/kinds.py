@@ -1,4 +1,4 @@
-"""The kinds of file, and the names their columns usually have."""
+"""The kinds of row that a file may hold."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from flaneur.models.messages.base import Categories, Id, Latitude, Longitude, Message, Text
-from flaneur.models.messages.events import CheckIn
+from flaneur.models.messages.events import EVENT_TYPES, CheckIn
 from flaneur.models.messages.places import Place
+from flaneur.models.tables.columns import Names, usual_names
 
 
 class VisitCount(Message):
@@ -32,57 +33,43 @@ class Friendship(Message):
 
 @dataclass(frozen=True, eq=False)
 class Kind:
-    """What a file holds. The model's first field is the record key."""
+    """What a row holds."""
 
     name: str
     model: type[Message]
-    names: dict[str, list[str]]
-    """Each field's usual column names, best first, in lower case without punctuation."""
+    names: Names
 
     @property
     def required(self) -> list[str]:
         return [name for name, field in self.model.model_fields.items() if field.is_required()]
 
-
-_PLACE = ["poi", "venue", "place", "location", "business", "spot", "loc", "item"]
-
-
-def _of_place(*words: str) -> list[str]:
-    return [prefix + word for prefix in ["", *_PLACE] for word in words]
-
-
-_USUAL = {
-    "user_id": "userid uid user customerid memberid visitorid personid".split(),  # noqa: SIM905
-    "friend_id": ["friendid", "friend"],
-    "poi_id": [*(f"{word}id" for word in _PLACE), "fsqplaceid", "fsqid", "poi", "venue", "place"],
-    "timestamp": [
-        *("timestamp", "utctimestamp", "timestamputc", "utctime", "timeutc", "utcdatetime"),
-        *("datetimeutc", "utc", "checkintime", "checkintimestamp", "checkedinat", "visitedat"),
-        *("visittime", "datetime", "localtimestamp", "localtime", "eventtime", "unixtime"),
-        *("epoch", "ts", "time", "checkindate", "visitdate", "utcdate", "date", "createdat"),
-    ],
-    "lat": _of_place("lat", "latitude"),
-    "lon": _of_place("lon", "lng", "long", "longitude"),
-    "category": [*_of_place("category", "categories", "categoryname"), "cat", "catname"],
-    "city": [*_of_place("city", "cityname"), "locality", "town"],
-    # Beside `name`, which may be the user's, `venueName` is the surer choice.
-    "name": _of_place("name")[::-1],
-    "closed": ["closed", "isclosed"],
-    "private": ["private", "isprivate"],
-    "count": ["count", "visits", "checkins", "frequency", "freq", "visitcount", "checkincount"],
-    "split": ["split"],
-}
+    @property
+    def key(self) -> str:
+        """The field that is the record key."""
+        return "user_id" if "user_id" in self.names else "poi_id"
 
 
 def _kind(name: str, model: type[Message], **more: list[str]) -> Kind:
-    return Kind(
-        name,
-        model,
-        {f: _USUAL.get(f, [f.replace("_", "")]) + more.get(f, []) for f in model.model_fields},
-    )
+    usual = usual_names(model)
+    return Kind(name, model, {f: usual.get(f, []) + more.get(f, []) for f in usual | more})
 
 
-CHECKINS = _kind("check-ins", CheckIn)
-PLACES = _kind("places", Place, poi_id=["id"])
+CLOSING_DATES = ["dateclosed", "closeddate", "closedon", "closedat", "closingdate", "closuredate"]
+OPEN_FLAGS = ["isopen", "inbusiness"]
+_STATUSES = ["operatingstatus", "businessstatus"]
+
+# `type` says which kind a row is, and a check-in's message leaves it out.
+TYPE_NAMES = {"type": usual_names(CheckIn)["type"]}
+CHECKINS = Kind(
+    "check-ins", CheckIn, {f: names for f, names in usual_names(CheckIn).items() if f != "type"}
+)
+PLACES = _kind("places", Place, closed=CLOSING_DATES + OPEN_FLAGS + _STATUSES)
 COUNTS = _kind("visit counts", VisitCount)
 FRIENDS = _kind("friendships", Friendship)
+
+# A forget that names a place must be refused, so its place is read.
+_MORE = {"forget": {"poi_id": CHECKINS.names["poi_id"], "poi_ids": ["poiids"]}}
+EVENTS = {
+    name: CHECKINS if model is CheckIn else _kind(f"{name} events", model, **_MORE.get(name, {}))
+    for name, model in EVENT_TYPES.items()
+}

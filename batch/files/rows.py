@@ -1,6 +1,7 @@
 """Turns blocks of cells into JSON messages, and holds each to its model."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from itertools import chain, repeat
 from typing import Any, NamedTuple
@@ -10,26 +11,22 @@ import orjson
 from flaneur.batch.files import cells
 from flaneur.batch.files.checks import fault, surely_valid
 from flaneur.batch.files.columns import Columns, check_chosen, check_position, match
-from flaneur.batch.files.kinds import CHECKINS, PLACES, Kind
-from flaneur.batch.files.options import BadRow, FileError, ReadOptions
-from flaneur.batch.files.source import Block, Chunk
-from flaneur.batch.files.times import Times, join_date
+from flaneur.batch.files.fields import FieldReader, timestamps
+from flaneur.batch.files.formats.source import Block, Chunk
+from flaneur.batch.files.kinds import CHECKINS, EVENTS, PLACES, TYPE_NAMES, Kind
+from flaneur.batch.files.options import BadRow, FileError, Notes, ReadOptions
+from flaneur.batch.files.times import Times
 from flaneur.models.messages.base import Message
-from flaneur.models.messages.events import Forget
+from flaneur.models.tables.columns import recognise
 
 MAX_IGNORED_NAMES = 50
-FORGET_PREFIX = b'{"type":"forget"'
+EVENT_PREFIX = b'{"type":'
+"""How the message of any event but a check-in starts."""
 
-_IDS = ("user_id", "poi_id", "friend_id")
-_READERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(_IDS, cells.identifier),
-    **dict.fromkeys(("lat", "lon"), cells.degrees),
-    **dict.fromkeys(("city", "name"), cells.text),
-    **dict.fromkeys(("closed", "private"), cells.flag),
-    "count": cells.count,
-    "split": cells.split,
-}
-_TEXTS = (*_IDS, "category", "city", "name")
+_UNKNOWN_TYPE = (
+    f"type: must be one of {', '.join(EVENTS)}; "
+    "if the column means something else, pass --column type="
+)
 
 
 class Rows(NamedTuple):
@@ -43,151 +40,158 @@ class Encoder:
     """Encodes one file, chunk by chunk."""
 
     def __init__(
-        self,
-        kinds: Sequence[Kind],
-        options: ReadOptions,
-        read_again: Callable[[], Iterator[Chunk]] | None,
+        self, options: ReadOptions, notes: Notes, read_again: Callable[[], Iterator[Chunk]] | None
     ) -> None:
-        self.kind = kinds[0]
+        self.kind = CHECKINS
         self.ignored: dict[str, None] = {}
-        self._kinds = kinds
-        self._options = options
+        self.unlocated = 0
+        """How many rows could have given a position, while none has."""
+        self._located = False
+        self._source = options.source
+        self._chosen: Mapping[str, str] = {}
         self._started = False
-        self._times = Times(options, read_again and partial(self._all_timestamps, read_again))
-        self._match = lru_cache(256)(lambda header: match(header, [self.kind], options.columns))
+        self._has_types = False
+        times = Times(options, read_again and partial(self._all_timestamps, read_again))
+        self._fields = FieldReader(options, times, notes)
+        self._match = lru_cache(256)(lambda header, kind: match(header, [kind], self._chosen))
 
-    def encode(self, chunk: Chunk) -> Rows:
+    def encode(self, chunk: Chunk, kinds: Sequence[Kind], chosen: Mapping[str, str]) -> Rows:
         """The chunk's valid messages in the order of the file, and its bad rows."""
-        parted = [self._take_forgets(block) for block in chunk.blocks]
-        blocks = [block for _, block in parted if block.lines or not block.explicit_nulls]
+        self._chosen = chosen
+        bad = list(chunk.bad)
+        if not self._started:
+            self.kind = kinds[0]
+        typed = self.kind is CHECKINS
+        parted = [
+            p for b in chunk.blocks for p in (self._by_type(b, bad) if typed else [(None, b)])
+        ]
+        blocks = [b for kind, b in parted if not kind and (b.lines or not b.explicit_nulls)]
         if blocks and not self._started:
-            self._choose_kind(blocks)
-        parts = [forgets for forgets, _ in parted if forgets]
-        parts += [self._encode_block(block) for block in blocks if block.lines]
-        bad = sorted(chain(chunk.bad, *(part.bad for part in parts)))
+            self._choose_kind(blocks, [CHECKINS] if self._has_types else kinds)
+        parts = [self._encode_block(b, kind or self.kind) for kind, b in parted if b.lines]
+        bad = sorted(chain(bad, *(part.bad for part in parts)))
         if len(parts) == 1:
             return parts[0]._replace(bad=bad)
         rows = sorted(chain(*(zip(p.lines, p.values, p.keys, strict=True) for p in parts)))
         return Rows([r[1] for r in rows], [r[2] for r in rows], [r[0] for r in rows], bad)
 
-    def _choose_kind(self, blocks: list[Block]) -> None:
+    def _choose_kind(self, blocks: list[Block], kinds: Sequence[Kind]) -> None:
         """Settles the kind by the commonest header, since any one JSON line may be a bad one."""
         header = max(blocks, key=lambda block: (len(block.lines), len(block.header))).header
         everything = list(dict.fromkeys(name for block in blocks for name in block.header))
         try:
-            self.kind = match(header, self._kinds, self._options.columns).kind
+            self.kind = match(header, kinds, self._chosen).kind
         except FileError:
-            check_chosen(self._options.columns, self.kind, everything)
-            self.kind = match(everything, self._kinds, self._options.columns).kind
-        check_chosen(self._options.columns, self.kind, everything)
+            check_chosen(self._chosen, self.kind, everything)
+            header = tuple(everything)
+            self.kind = match(header, kinds, self._chosen).kind
+        if not self._has_types:
+            check_chosen(self._chosen, self.kind, everything)
         if not blocks[0].explicit_nulls:
-            check_position(self._match(header))
+            check_position(self._match(header, self.kind))
         self._started = True
 
-    def _take_forgets(self, block: Block) -> tuple[Rows | None, Block]:
-        """The block's forget messages, which only JSON Lines can hold, and the rest of it."""
-        if not (block.explicit_nulls and "type" in block.header and CHECKINS in self._kinds):
-            return None, block
-        forgets, rest = {}, []
-        for line, *row in zip(block.lines, *block.columns, strict=True):
-            record = dict(zip(block.header, row, strict=True))
-            if record["type"] == "forget":
-                user = record.get("user_id")
-                user = str(user) if type(user) is int else user  # The record key is text.
-                forgets[line] = {"type": "forget", "user_id": user, "marker": record.get("marker")}
-                self._kinds = [CHECKINS]
-            else:
-                rest.append((line, *row))
-        lines, *columns = zip(*rest, strict=True) if rest else [()]
-        rows = _checked(Forget, "user_id", list(forgets.values()), list(forgets), {})
-        return rows, block._replace(lines=lines, columns=columns)
+    def _by_type(self, block: Block, bad: list[BadRow]) -> list[tuple[Kind | None, Block]]:
+        """Parts the other events from the rows of the file's own kind, which are under None.
 
-    def _encode_block(self, block: Block) -> Rows:
+        A table's `type` may be the place's, so it counts only once it has named an event.
+        """
+        found = recognise(block.header, TYPE_NAMES | CHECKINS.names, self._chosen)
+        if "type" not in found or not ("user_id" in found or "marker" in block.header):
+            return [(None, block)]
+        types = list(map(_type_name, block.columns[found["type"]]))
+        self._has_types |= "type" in self._chosen or not EVENTS.keys().isdisjoint(types)
+        if not (self._has_types or block.explicit_nulls):
+            return [(None, block)]
+        positions: dict[str, list[int]] = defaultdict(list)
+        for position, name in enumerate(types):
+            if name and name not in EVENTS:
+                bad.append(BadRow(block.lines[position], _UNKNOWN_TYPE))
+            else:
+                positions[name or "checkin"].append(position)
+        parts: list[tuple[Kind | None, Block]] = []
+        for name, rows in positions.items():
+            part = block if len(rows) == len(types) else block.rows(rows)
+            if name == "checkin":
+                parts.append((None, part.with_columns({}, [found["type"]])))
+            else:
+                column = {block.header[found["type"]]: [name] * len(rows)}
+                parts.append((EVENTS[name], part.with_columns(column)))
+        return parts
+
+    def _encode_block(self, block: Block, kind: Kind) -> Rows:
         try:
-            found = self._match(block.header)
+            found = self._match(block.header, kind)
         except FileError as error:
             reason = str(error).partition(" among ")[0]
             return Rows([], [], [], [BadRow(line, reason) for line in block.lines])
-        if len(self.ignored) < MAX_IGNORED_NAMES:
+        if len(self.ignored) < MAX_IGNORED_NAMES and not self._has_types:
             self.ignored |= dict.fromkeys(found.ignored)
 
         fields = {}
         reasons: cells.Faults = {}
         for field in found.positions:
             faults: cells.Faults = {}
-            values = self._values(field, block, found, faults)
-            if field in self.kind.required and not all(values):
+            values = self._fields.values(field, block, found, faults)
+            if field in kind.required and not all(values):
                 faults = {i: "is empty" for i, value in enumerate(values) if value is None} | faults
             reasons = {position: f"{field}: {why}" for position, why in faults.items()} | reasons
             fields[field] = values
+        if kind in (CHECKINS, PLACES) and not self._located:
+            self._located = found.exported or any(lat is not None for lat in fields.get("lat", ()))
+            self.unlocated = 0 if self._located else self.unlocated + len(block.lines)
 
         rows = zip(*fields.values(), strict=True)
         messages = list(map(dict, map(zip, repeat(tuple(fields)), rows)))
-        key = self.kind.required[0]
-        if not reasons and surely_valid(self.kind, fields):
-            return Rows(list(map(orjson.dumps, messages)), list(fields[key]), list(block.lines), [])
-        if self.kind is PLACES:
+        if not reasons and surely_valid(kind, fields):
+            keys = list(fields[kind.key])
+            return Rows(list(map(orjson.dumps, messages)), keys, list(block.lines), [])
+        if kind is PLACES or "type" in fields:
             _drop_empty_cells(messages, block, found)
-        return _checked(self.kind.model, key, messages, block.lines, reasons)
-
-    def _values(
-        self, field: str, block: Block, found: Columns, faults: cells.Faults
-    ) -> Sequence[Any]:
-        column = block.columns[found.positions[field]]
-        if field == "timestamp":
-            return self._times.convert(_timestamps(block, found), block.lines, found.utc, faults)
-        if found.exported and field in _TEXTS:
-            return cells.convert(column, cells.unescape, faults)
-        if field in ("lat", "lon"):
-            return cells.convert_degrees(column, cells.degrees, faults)
-        if field == "category" and (separator := self._options.category_separator):
-            return cells.convert(column, partial(cells.categories, separator=separator), faults)
-        read = _READERS.get(field, cells.categories)
-        if field not in _TEXTS:
-            return cells.convert(column, read, faults)
-        return (cells.convert_typed if block.typed else cells.convert_texts)(column, read, faults)
+        if kind is PLACES and self._source:
+            messages = [message | {"source": self._source} for message in messages]
+        return _checked(kind, messages, block.lines, reasons)
 
     def _all_timestamps(self, read: Callable[[], Iterator[Chunk]]) -> Iterator[tuple[int, Any]]:
+        dated = Kind("times", Message, {"timestamp": CHECKINS.names["timestamp"]})
         for block in (block for chunk in read() for block in chunk.blocks):
             try:
-                found = self._match(block.header)
+                found = self._match(block.header, dated)
             except FileError:
                 continue  # `encode` reports these lines.
-            yield from zip(block.lines, _timestamps(block, found), strict=True)
+            if "timestamp" in found.positions:
+                yield from zip(block.lines, timestamps(block, found), strict=True)
 
 
-def _timestamps(block: Block, found: Columns) -> Sequence[Any]:
-    times = block.columns[found.positions["timestamp"]]
-    return times if found.date is None else join_date(block.columns[found.date], times)
+def _type_name(cell: Any) -> str | None:
+    if (cell := cells.present(cell)) is None:
+        return None
+    return str(cell).casefold().replace("-", "").replace("_", "")
 
 
-def _drop_empty_cells(places: list[dict[str, Any]], block: Block, found: Columns) -> None:
+def _drop_empty_cells(messages: list[dict[str, Any]], block: Block, found: Columns) -> None:
     """Null would clear the stored field, which an empty cell does not ask for."""
     for field, position in found.positions.items():
-        for place, cell in zip(places, block.columns[position], strict=True):
-            if place[field] is None and not (block.explicit_nulls and cell is None):
-                del place[field]
+        for message, cell in zip(messages, block.columns[position], strict=True):
+            if message[field] is None and not (block.explicit_nulls and cell is None):
+                del message[field]
 
 
 def _checked(
-    model: type[Message],
-    key: str,
-    messages: list[dict[str, Any]],
-    lines: Sequence[int],
-    reasons: cells.Faults,
+    kind: Kind, messages: list[dict[str, Any]], lines: Sequence[int], reasons: cells.Faults
 ) -> Rows:
     """Encodes and checks one message at a time."""
     rows = Rows([], [], [], [])
     for position, (line, message) in enumerate(zip(lines, messages, strict=True)):
         try:
             value = orjson.dumps(message)
-            reason = reasons.get(position) or fault(model, value)
+            reason = reasons.get(position) or fault(kind.model, value)
         except orjson.JSONEncodeError as error:
             reason = f"holds a value that is not text or a number ({error})"
         if reason:
             rows.bad.append(BadRow(line, reason))
         else:
             rows.values.append(value)
-            rows.keys.append(message[key])
+            rows.keys.append(message.get(kind.key))
             rows.lines.append(line)
     return rows

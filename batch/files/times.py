@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from flaneur.batch.files import cells
 from flaneur.batch.files.dates import needs_order, readings, settle_order
 from flaneur.batch.files.options import DateOrder, FileError, ReadOptions
+from flaneur.models.messages.times import expand_compact
 
 _ISO = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)"
 _ISO_COLUMN = re.compile(f"(?:{_ISO}\n)*+", re.ASCII)
@@ -18,7 +19,6 @@ _CLOCK = re.compile(
     r"\s*(Z\b|UTC|GMT)?\s*(?:([+-])(\d\d?)(?::?(\d\d))?\b(?: UTC)?)?",
     re.IGNORECASE,
 )
-_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[T _]?(\d\d)(\d\d)(\d\d)(Z|[+-]\d+)?)?")
 _NUMBER = re.compile(r"(\d+)([.,]\d+)?")
 _UNREADABLE = "is not a date and time that Flaneur can read, such as 2012-04-03T14:00:09-04:00"
 
@@ -64,12 +64,9 @@ class Times:
             return datetime(cell.year, cell.month, cell.day)
         if type(cell) not in (str, int, float, Decimal):
             return cell
-        text = str(cell)
-        if ":" not in text:
-            if compact := _COMPACT.fullmatch(text):
-                text = "{}-{}-{}T{}:{}:{}".format(*compact.groups("00")) + (compact[7] or "")
-            elif number := _NUMBER.fullmatch(text):
-                return _epoch(number[1])
+        text = expand_compact(str(cell)) or str(cell)
+        if number := _NUMBER.fullmatch(text):
+            return _epoch(number[1])
         day, clock = _part(text)
         if (found := readings(day).get(self._order_for(day))) is None:
             wrong_order = readings(day) and self._order

@@ -23,4 +23,4 @@ def read(tmp_path):
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr("flaneur.batch.files.source.CHUNK_CHARACTERS", 120)
+    monkeypatch.setattr("flaneur.batch.files.formats.source.CHUNK_CHARACTERS", 120)

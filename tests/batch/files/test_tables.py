@@ -60,7 +60,7 @@ def test_a_file_saved_another_way_reads_the_same(read, content):
         (CLEAN, {"columns": {"kind": "category"}}, "have no 'kind'"),
         (CLEAN.replace("user_id", "who").replace("timestamp", "when"), {}, "--places"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], {}, "cut short"),
-        (b"PK\x03\x04sheet", {}, "save the sheet as CSV"),
+        (b"\xd0\xcf\x11\xe0sheet", {}, "save the sheet as CSV"),
         ("x" * 2_000_000, {}, "line 1 is over"),
     ],
     ids=range(14),

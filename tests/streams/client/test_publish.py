@@ -38,7 +38,7 @@ def test_an_export_goes_to_both_topics(flaneur, settings, tmp_path):
     erasure = {"type": "forget", "marker": {"key": "0" * 32, "digest": "1" * 32, "until": 5}}
     write_export(tmp_path / "out", [VISIT], [{"poi_id": "p", "closed": True}], [erasure])
     flaneur.run("publish", tmp_path / "out")
-    assert {record["user_id"] for record in stored(settings, "checkins", 2)} == {"=u", None}
+    assert {record.get("user_id") for record in stored(settings, "checkins", 2)} == {"=u", None}
     assert stored(settings, "places", 1)[0]["closed"]
 
 

@@ -1,14 +1,16 @@
 """CSV and its relatives: finds the header and the delimiter, then splits rows."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
 
-from flaneur.batch.files.columns import plain, recognise
+from flaneur.batch.files.columns import EXPORT_MARK
+from flaneur.batch.files.formats.source import Block, Chunk
 from flaneur.batch.files.kinds import FRIENDS, Kind
 from flaneur.batch.files.options import BadRow, FileError, ReadOptions
-from flaneur.batch.files.source import Block, Chunk
+from flaneur.models.tables.columns import plain, recognise
 
 DELIMITERS = ",;\t|"
 MAX_TITLE_LINES = 50
@@ -27,9 +29,11 @@ def read_delimited(
     lines = next(text, [])
     header, delimiter, skipped = _layout(lines[:MAX_TITLE_LINES], kinds, options)
     lines, first_line = lines[skipped:], skipped + 1
+    # An export's quotes are always quotes.
+    width = 0 if EXPORT_MARK in header else len(header)
     widest = 0
     for following in chain(text, [[]]):
-        rows, numbers, bad, used = _split(lines, first_line, delimiter, more=bool(following))
+        rows, numbers, bad, used = _split(lines, first_line, delimiter, width, more=bool(following))
         # A cell too many is a trailing delimiter if all the first rows have it, or else a shift.
         widest = widest or min((len(row) for row in rows if any(row)), default=0)
         yield _tabulate(header, rows, numbers, bad, max(widest, len(header)))
@@ -51,7 +55,9 @@ def _layout(
         raise FileError("the file is empty")
 
     def recognised(row: Sequence[str]) -> int:
-        return max(len(recognise(row, kind, options.columns)) for kind in kinds)
+        reached = {re.split(r"[.\[]", column)[0] for column in options.columns.values()} - {""}
+        nested = len(reached.intersection(row).difference(options.columns.values()))
+        return nested + max(len(recognise(row, kind.names, options.columns)) for kind in kinds)
 
     best = max(candidates, key=lambda candidate: recognised(candidate[0]))
     header = options.header
@@ -73,7 +79,7 @@ def _layout(
 
 
 def _split(
-    lines: list[str], first_line: int, delimiter: str, more: bool
+    lines: list[str], first_line: int, delimiter: str, width: int, more: bool
 ) -> tuple[list[list[str]], Sequence[int], list[BadRow], int]:
     """Rows, their line numbers, broken rows, and how many lines these took."""
     parse = partial(_reader, delimiter=delimiter, strict=True)
@@ -84,20 +90,37 @@ def _split(
     except csv.Error:
         pass
 
+    def whole(line: str) -> bool:
+        """Whether a line is a full row by itself. In prose, a space follows a comma."""
+        prose = line.count(f"{delimiter} ") if delimiter in ",;" else 0
+        return width > 1 and not prose and line.count(delimiter) == width - 1
+
     rows, numbers, bad, used = [], [], [], 0
     while used < len(lines):
         start = used
         reader = parse(lines[i] for i in range(start, len(lines)))
         try:
             for row in reader:
+                end = start + reader.line_num
+                if end - used > 1 and whole(lines[used]) and whole(lines[end - 1]):
+                    break  # Two quotes in different rows, such as "Big Al and Subs 12".
                 rows.append(row)
                 numbers.append(first_line + used)
-                used = start + reader.line_num
+                used = end
+            else:
+                break
         except csv.Error as error:
             if more and start + reader.line_num == len(lines):
                 break  # The quoted cell may end in the next chunk.
-            bad.append(BadRow(first_line + used, f"a stray quote or an oversized cell ({error})"))
-            used += 1  # Resuming here keeps the rows that an open quote would swallow.
+            # Many programs write tabs and bars with no quoting at all.
+            if delimiter in ",;" or not whole(lines[used]):
+                reason = f"a stray quote or an oversized cell ({error})"
+                bad.append(BadRow(first_line + used, reason))
+                used += 1  # Resuming here keeps the rows that an open quote would swallow.
+                continue
+        rows.append(lines[used].rstrip("\r\n").split(delimiter))
+        numbers.append(first_line + used)
+        used += 1
     return rows, numbers, bad, used
 
 

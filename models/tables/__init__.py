@@ -1,0 +1,1 @@
+"""What files and data frames share: column names, geometry, and replies as tables."""
