@@ -13,6 +13,7 @@ from flaneur.models.events.admission import objection
 from flaneur.models.limits import MAX_RECORD_BYTES
 from flaneur.models.messages.base import Message, explain
 from flaneur.models.messages.events import CheckIn, Event
+from flaneur.models.tables.columns import column_adapter
 
 
 def fault(model: type[Message], value: bytes) -> str | None:
@@ -31,7 +32,7 @@ def surely_valid(kind: Kind, fields: Mapping[str, Sequence[Any]]) -> bool:
     if kind is not CHECKINS or any(None in fields.get(name, ()) for name in ("lat", "lon")):
         return False
     try:
-        parsed = {name: _column(name).validate_python(values) for name, values in fields.items()}
+        parsed = {name: column_adapter(CheckIn, name).validate_python(values) for name, values in fields.items()}
         first = CheckIn(**{name: values[0] for name, values in parsed.items()})
     except ValidationError:
         return False
@@ -44,9 +45,3 @@ def surely_valid(kind: Kind, fields: Mapping[str, Sequence[Any]]) -> bool:
         and date(1970, 1, 2) <= min(days)
         and max(days) < datetime.now(UTC).date()
     )
-
-
-@cache
-def _column(name: str) -> TypeAdapter[list[Any]]:
-    field: Any = CheckIn.model_fields[name].rebuild_annotation()
-    return TypeAdapter(list[field])

@@ -1,5 +1,6 @@
 """Matches a file's header to the fields of a message."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -24,6 +25,11 @@ class Columns:
     ignored: tuple[str, ...]
 
 
+def root_of(path: str) -> str:
+    """The column that a path such as `after.user_id` starts in."""
+    return re.split(r"[.\[]", path)[0]
+
+
 def match(header: Sequence[str], kinds: Sequence[Kind], chosen: Mapping[str, str]) -> Columns:
     """The header read as the first of `kinds` that it fits."""
     kind = next((kind for kind in kinds if _fits(header, kind, chosen)), kinds[0])
@@ -46,15 +52,14 @@ def match(header: Sequence[str], kinds: Sequence[Kind], chosen: Mapping[str, str
     date = _date_column(names, positions)
     time_names = [names[i] for i in (positions.get("timestamp"), date) if i is not None]
     used = {*positions.values(), date}
+    unnamed = {"", EXPORT_MARK, *(root_of(header[at]) for at in positions.values())}
     return Columns(
         kind,
         positions,
         date,
         utc=any(map(promises_utc, time_names)),
         exported=EXPORT_MARK in header,
-        ignored=tuple(
-            name for i, name in enumerate(header) if i not in used and name not in ("", EXPORT_MARK)
-        ),
+        ignored=tuple(name for i, name in enumerate(header) if i not in used and name not in unnamed),
     )
 
 

@@ -160,7 +160,7 @@ class Reshaper:
                     self._notes["Left out {} features with neither a name nor a category."] += 1
                 else:
                     places[line] = place | {name: column[row] for name, column in kept.items()}
-        return blocks_of(places, typed=blocks[0].typed, features=True)
+        return blocks_of(dict(sorted(places.items())), typed=blocks[0].typed, features=True)
 
     def _with_attributes(self, block: Block) -> Block:
         """Adds to each place's attributes those that `--column attributes.NAME=` asks for."""
@@ -171,7 +171,7 @@ class Reshaper:
         for attribute, name in self._attributes.items():
             if found := nested.chosen_column(block, name):
                 for into, cell in zip(merged, found[1], strict=True):
-                    into[attribute] = cells.present(cell) if block.typed else value_of(cell)
+                    into[attribute] = value_of(cell)
         fields = recognise(block.header, PLACES.names, self.chosen).values()
         asked = [i for i, name in enumerate(block.header) if name in self._attributes.values()]
         used += [i for i in asked if i not in fields]

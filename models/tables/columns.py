@@ -6,6 +6,8 @@ from functools import cache
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from pydantic import FailFast, TypeAdapter
+
 from flaneur.models.messages.base import Id, Message
 from flaneur.models.messages.places import Place
 
@@ -82,6 +84,13 @@ def recognise(header: Sequence[str], names: Names, chosen: Mapping[str, str]) ->
 def promises_utc(column: str) -> bool:
     """Whether a column's name says that its times are UTC."""
     return bool(re.search("^(utc|gmt)|(utc|gmt)$", plain(column)))
+
+
+@cache
+def column_adapter(model: type[Message], field: str) -> TypeAdapter[list[Any]]:
+    """Validates a whole column of one field, much faster than a message at a time."""
+    annotation: Any = model.model_fields[field].rebuild_annotation()
+    return TypeAdapter(Annotated[list[annotation], FailFast()])
 
 
 @cache

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
 
-from flaneur.batch.files.columns import EXPORT_MARK
+from flaneur.batch.files.columns import EXPORT_MARK, root_of
 from flaneur.batch.files.formats.source import Block, Chunk
 from flaneur.batch.files.kinds import FRIENDS, Kind
 from flaneur.batch.files.options import BadRow, FileError, ReadOptions
@@ -55,7 +55,7 @@ def _layout(
         raise FileError("the file is empty")
 
     def recognised(row: Sequence[str]) -> int:
-        reached = {re.split(r"[.\[]", column)[0] for column in options.columns.values()} - {""}
+        reached = set(map(root_of, options.columns.values())) - {""}
         nested = len(reached.intersection(row).difference(options.columns.values()))
         return nested + max(len(recognise(row, kind.names, options.columns)) for kind in kinds)
 

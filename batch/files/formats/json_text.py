@@ -7,6 +7,7 @@ from typing import Any
 
 import orjson
 
+from flaneur.batch.files.columns import root_of
 from flaneur.batch.files.formats.source import Chunk, Text, blocks_of
 from flaneur.batch.files.kinds import CHECKINS
 from flaneur.batch.files.options import BadRow, FileError
@@ -97,8 +98,7 @@ def _is_change(value: Any) -> bool:
 
 def _reached(envelope: dict[str, Any], chosen: Iterable[str]) -> dict[str, Any]:
     """The parts of an envelope that a `--column` names."""
-    roots = (re.split(r"[.\[]", column)[0] for column in chosen)
-    return {root: envelope[root] for root in roots if root in envelope}
+    return {root: envelope[root] for root in map(root_of, chosen) if root in envelope}
 
 
 class _Scanner:

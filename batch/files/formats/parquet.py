@@ -65,6 +65,7 @@ def read_parquet(source: Source, zone_given: bool) -> Iterator[Chunk]:
         if not source.seekable:  # Parquet's index is at its end.
             stream = stack.enter_context(tempfile.TemporaryFile())
             _copy(source.stream, stream)
+        size = source.size if source.seekable and source.size else stream.tell()
         try:
             file = pq.ParquetFile(
                 stream, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit="us"
@@ -74,7 +75,7 @@ def read_parquet(source: Source, zone_given: bool) -> Iterator[Chunk]:
             header = tuple(file.schema_arrow.names)
             zones = ["UTC" if name in instants and not zone_given else None for name in header]
             first = 1
-            for batch in file.iter_batches(_batch_rows(file.metadata), use_threads=False):
+            for batch in file.iter_batches(_batch_rows(file, size), use_threads=False):
                 rows = range(first, first + batch.num_rows)
                 columns = list(map(Column, batch.columns, zones))
                 yield Chunk([Block(header, columns, rows, typed=True)], [], "row")
@@ -93,16 +94,20 @@ def _copy(source: IO[bytes], target: IO[bytes]) -> None:
             )
 
 
-def _batch_rows(metadata: pq.FileMetaData) -> int:
+def _batch_rows(file: pq.ParquetFile, size: int) -> int:
     """As many rows as fit in memory even if each repeats the whole of its column's dictionary."""
+    groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
+    if expands_too_far(size, max((group.total_byte_size for group in groups), default=0)):
+        raise FileError(f"a row group unpacks to over {MAX_EXPANSION} times the file's size")
     widest = 1
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+    for number, group in enumerate(groups):
+        # Damaged column metadata is an error to the reader, but `group.column` would abort on it.
+        if next(file.iter_batches(1, [number], use_threads=False), None) is None:
+            continue
         for column in map(group.column, range(group.num_columns)):
             packed, unpacked = column.total_compressed_size, column.total_uncompressed_size
-            name = column.path_in_schema
-            if expands_too_far(packed, unpacked):
-                raise FileError(f"column {name!r} unpacks to over {MAX_EXPANSION} times its size")
             if column.num_values > MAX_VALUES_PER_CELL * max(group.num_rows, 100):
+                name = column.path_in_schema
                 raise FileError(f"column {name!r} has over {MAX_VALUES_PER_CELL:,} values a cell")
             if column.has_dictionary_page and "BYTE_ARRAY" in column.physical_type:
                 dictionary = column.data_page_offset - column.dictionary_page_offset

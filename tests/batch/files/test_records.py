@@ -16,13 +16,10 @@ from hypothesis import strategies as st
 from flaneur.batch.files.options import FileError
 from flaneur.batch.files.reader import read_checkins
 from flaneur.models.events import intake
+from tests.support.files import json_lines as lines
 
 VISIT = {"user_id": "007", "poi_id": "p", "timestamp": "2012-04-03T18:00:09+00:00"}
 FORGET = {"type": "forget", "user_id": "007"}
-
-
-def lines(*records):
-    return "".join((r if isinstance(r, str) else json.dumps(r)) + "\n" for r in records)
 
 
 def test_json_lines_keep_their_order_whatever_their_keys(read):

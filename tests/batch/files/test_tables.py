@@ -35,11 +35,12 @@ MESSAGE = dict(
         HEADER + "\n,,,,,\n" + ROW + "\n  \n",
         CLEAN + HEADER,
         HEADER.upper() + ROW,
+        "user_id,POI_id,startTime,latitude,longitude,POI_catname\n" + ROW,
         "User ID,venueId,Checkin Time,Latitude,lng,venueCategory\n" + ROW,
         HEADER + '"' + ROW.strip().replace(",", '","') + '"',
         gzip.compress(CLEAN.encode(), mtime=0),
     ],
-    ids=range(19),
+    ids=range(20),
 )
 def test_a_file_saved_another_way_reads_the_same(read, content):
     assert read(content) == ([MESSAGE], {})
@@ -118,6 +119,10 @@ def test_lines_stay_right_across_chunks_and_cells_with_line_breaks(read, small_c
         ('"[""Bar"", ""Pub""]"', None, ["Bar", "Pub"]),
         ("\"['Bar', 'Pub']\"", None, ["Bar", "Pub"]),
         ("['Bar' 'Pub']", None, ["Bar", "Pub"]),
+        ('"[Bar, Noodle House]"', None, ["Bar", "Noodle House"]),
+        ('"[Food > Bar, Wills, Trusts, & Probates]"', None, ["Food > Bar", "Wills, Trusts, & Probates"]),
+        ('"{Bar,""Noodle House""}"', None, ["Bar", "Noodle House"]),
+        ('"Food, Drink"', None, "Food, Drink"),
         ("[Closed] Bar", None, "[Closed] Bar"),
         ("NULL", None, None),
     ],
@@ -149,3 +154,35 @@ def test_visit_counts(read):
     counts, bad = read("user;venue;visits;split\n1;p;3;Validation\n1;q;1.000;test\n", [COUNTS])
     assert counts == [{"user_id": "1", "poi_id": "p", "count": 3, "split": "tune"}]
     assert "thousands separator" in bad[3]
+
+
+@pytest.mark.parametrize("delimiter", ["\t", "|", ","])
+def test_quotes_in_different_rows_swallow_nothing(read, delimiter):
+    names = ['"Big Al', "Plain", 'Subs 12"', "Last"]
+    rows = "".join(f"p{n},{name},1,2\n" for n, name in enumerate(names))
+    places, bad = read(f"id,name,lat,lon\n{rows}".replace(",", delimiter))
+    assert ([place["name"] for place in places], bad) == (names, {})
+
+
+def test_tabs_may_be_quoted_or_not(read):
+    cells = ['"Big" Al', '"two\nlines"', '"a ""b"""', '"never closed']
+    places, _ = read("id\tname\n" + "".join(f"p\t{cell}\n" for cell in cells))
+    assert [p["name"] for p in places] == ['"Big" Al', "two\nlines", 'a "b"', '"never closed']
+
+
+def test_ids_that_pandas_wrote_as_floats_need_a_choice(read):
+    table = HEADER + ROW.replace("007", "470.0") + ROW.replace("007", "")
+    with pytest.raises(FileError, match=r"line 2: user_id is 470\.0, .*pandas.*--float-ids integer"):
+        read(table)
+    assert read(table, float_ids="integer")[0][0]["user_id"] == "470"
+    assert read(table, float_ids="text")[0][0]["user_id"] == "470.0"
+    assert [m["user_id"] for m in read(table + ROW)[0]] == ["470.0", "007"]
+    assert "--float-ids" in read.notes
+
+
+def test_a_file_with_no_good_row_gets_one_message(read, small_chunks):
+    wrong = HEADER + ROW.replace("40.5", "583000") * 50
+    with pytest.raises(FileError, match="none of its 50 rows .* line 2, like 49 more: lat: "):
+        read(wrong)
+    messages, bad = read(wrong + ROW)
+    assert (messages, list(bad)) == ([MESSAGE], list(range(2, 52)))
