@@ -3,10 +3,9 @@
 import time
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
-from functools import cache
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from flaneur.batch.files.kinds import CHECKINS, Kind
 from flaneur.models.events.admission import objection
@@ -32,7 +31,10 @@ def surely_valid(kind: Kind, fields: Mapping[str, Sequence[Any]]) -> bool:
     if kind is not CHECKINS or any(None in fields.get(name, ()) for name in ("lat", "lon")):
         return False
     try:
-        parsed = {name: column_adapter(CheckIn, name).validate_python(values) for name, values in fields.items()}
+        parsed = {
+            name: column_adapter(CheckIn, name).validate_python(values)
+            for name, values in fields.items()
+        }
         first = CheckIn(**{name: values[0] for name, values in parsed.items()})
     except ValidationError:
         return False

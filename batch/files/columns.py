@@ -59,7 +59,9 @@ def match(header: Sequence[str], kinds: Sequence[Kind], chosen: Mapping[str, str
         date,
         utc=any(map(promises_utc, time_names)),
         exported=EXPORT_MARK in header,
-        ignored=tuple(name for i, name in enumerate(header) if i not in used and name not in unnamed),
+        ignored=tuple(
+            name for i, name in enumerate(header) if i not in used and name not in unnamed
+        ),
     )
 
 

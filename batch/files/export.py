@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 import orjson
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from flaneur.batch.files.cells import escape
 from flaneur.batch.files.columns import EXPORT_MARK

@@ -1,7 +1,6 @@
 """CSV and its relatives: finds the header and the delimiter, then splits rows."""
 
 import csv
-import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain

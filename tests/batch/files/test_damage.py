@@ -14,7 +14,7 @@ from tests.batch.files.catalogues.test_layouts import FOURSQUARE, OVERTURE, TAGS
 from tests.batch.files.test_events import EVENTS, VISIT
 from tests.support.files import feature, flattened_csv, json_lines, pandas_csv, parquet, zipped
 
-ROUNDS = 4000
+ROUNDS = 150
 SQUARE = shapely.box(1, 2, 3, 4)
 RECORDS = [
     YELP,

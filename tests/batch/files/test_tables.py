@@ -120,7 +120,11 @@ def test_lines_stay_right_across_chunks_and_cells_with_line_breaks(read, small_c
         ("\"['Bar', 'Pub']\"", None, ["Bar", "Pub"]),
         ("['Bar' 'Pub']", None, ["Bar", "Pub"]),
         ('"[Bar, Noodle House]"', None, ["Bar", "Noodle House"]),
-        ('"[Food > Bar, Wills, Trusts, & Probates]"', None, ["Food > Bar", "Wills, Trusts, & Probates"]),
+        (
+            '"[Food > Bar, Wills, Trusts, & Probates]"',
+            None,
+            ["Food > Bar", "Wills, Trusts, & Probates"],
+        ),
         ('"{Bar,""Noodle House""}"', None, ["Bar", "Noodle House"]),
         ('"Food, Drink"', None, "Food, Drink"),
         ("[Closed] Bar", None, "[Closed] Bar"),
@@ -172,7 +176,9 @@ def test_tabs_may_be_quoted_or_not(read):
 
 def test_ids_that_pandas_wrote_as_floats_need_a_choice(read):
     table = HEADER + ROW.replace("007", "470.0") + ROW.replace("007", "")
-    with pytest.raises(FileError, match=r"line 2: user_id is 470\.0, .*pandas.*--float-ids integer"):
+    with pytest.raises(
+        FileError, match=r"line 2: user_id is 470\.0, .*pandas.*--float-ids integer"
+    ):
         read(table)
     assert read(table, float_ids="integer")[0][0]["user_id"] == "470"
     assert read(table, float_ids="text")[0][0]["user_id"] == "470.0"

@@ -62,7 +62,12 @@ YELP = {
         "BusinessParking": "{'garage': False, u'lot': True, 'valet': None}",
     },
     "categories": "Diners, Beer, Wine & Spirits, Restaurants",
-    "hours": {"Monday": "0:0-0:0", "Friday": "8:0-2:30", "Saturday": "8:0-2:30", "Sunday": "9:5-0:0"},
+    "hours": {
+        "Monday": "0:0-0:0",
+        "Friday": "8:0-2:30",
+        "Saturday": "8:0-2:30",
+        "Sunday": "9:5-0:0",
+    },
 }
 
 
@@ -132,7 +137,9 @@ META = {"user": "mapper", "timestamp": "2020-01-01T00:00:00Z", "changeset": 1}
         geojson(feature(TAGS | META | {"@id": "way/7"})),
         geojson(feature({"type": "way", "id": 7, "tags": TAGS})),
         geojson(feature({"osm_id": None, "osm_way_id": "7", "other_tags": HSTORE})),
-        json.dumps({"version": 0.6, "elements": [{"type": "way", "id": 7, "center": HERE, "tags": TAGS}]}),
+        json.dumps(
+            {"version": 0.6, "elements": [{"type": "way", "id": 7, "center": HERE, "tags": TAGS}]}
+        ),
         pandas_csv({"element": "way", "id": 7, "geometry": POINT.wkt} | TAGS),
         pandas_csv({"@type": "way", "@id": 7, "@lat": 55.75, "@lon": 12.5} | TAGS),
         parquet([{"feature_id": "way/7", "tags": TAGS, "geometry": POINT.wkb}]),
@@ -209,7 +216,9 @@ def test_every_field_of_the_message_is_a_column(read, tmp_path):
     place = {"poi_id": "p", "hours": "24/7", "attributes": {"price": 2, "vegan": True}}
     place |= {"same_as": "007", "source": "mine", "deleted": False}
     assert read(table) == read(json_lines(place)) == ([place], {})
-    assert [each.model_dump(exclude_unset=True) for each in read_places(tmp_path / "file")] == [place]
+    assert [each.model_dump(exclude_unset=True) for each in read_places(tmp_path / "file")] == [
+        place
+    ]
     assert read(table, source="named")[0] == [place | {"source": "named"}]
 
 
