@@ -72,6 +72,31 @@ def test_a_wait_for_a_checkin_that_never_comes_expires_on_both_routes(asker):
     eventually(lambda: metric(asker.worker, "flaneur_queries_total", outcome="expired") == 2)
 
 
+def test_a_flood_of_held_queries_is_bounded_and_leaves_room_for_others(asker):
+    never = {"after": {"partition": 0, "offset": 10**9}}
+    large = never | {"exclude_poi_ids": [f"{n:024}" for n in range(10_000)]}
+    send(asker.settings, "queries", [large | {"request_id": f"flood{n}"} for n in range(70)])
+    # The first are turned away for want of room, not for having waited.
+    eventually(lambda: "too large ones" in json.dumps(asker.replies.read(), default=str))
+
+    receipt = send(asker.settings, "checkins", [checkin("dee", "cafe")], partition=0)
+    coming = receipt | {"offset": receipt["offset"] + 1}
+    waiting = asker.send(user_id="dee", after=coming)
+    assert get(asker.worker, "/recommend", {"user_id": "ann"})[0] == 200
+    send(asker.settings, "checkins", [checkin("dee", "park")], partition=0)
+    assert asker.replies.find(request_id=waiting)["status"] == "ok"
+
+
+def test_a_query_can_wait_for_several_records_of_both_topics(asker):
+    place = send(asker.settings, "places", [{"poi_id": "pier"}], partition=1) | {"topic": "places"}
+    visit = send(asker.settings, "checkins", [checkin("eve", "cafe")], partition=1)
+    waiting = asker.send(user_id="eve", after=[place | {"offset": place["offset"] + 1}, visit])
+    assert asker(after=[place, visit])["status"] == "ok"
+    assert waiting not in [reply["request_id"] for reply in asker.replies.read()]
+    send(asker.settings, "places", [{"poi_id": "pier"} | CENTRE], partition=1)
+    assert "pier" in [item["poi_id"] for item in asker.replies.find(request_id=waiting)["items"]]
+
+
 def test_a_place_edit_shows_in_the_next_answer(asker):
     for closed in (False, True, False):
         send(asker.settings, "places", [{"poi_id": "zoo", "closed": closed} | CENTRE], key=b"zoo")
