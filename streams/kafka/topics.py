@@ -121,6 +121,7 @@ class Admin:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._faults: dict[int, str] = {}
+        self._has_answered = False
         self._client = AdminClient(client_config(settings), error_cb=self._note)
 
     def ensure_topics(self, *needed: str) -> Topics:
@@ -209,8 +210,6 @@ class Admin:
 
     @contextmanager
     def _errors(self, *topics: str) -> Iterator[None]:
-        self._client.poll(0)
-        self._faults.clear()
         try:
             yield
         except KafkaException as error:
@@ -218,7 +217,9 @@ class Admin:
             where = f"Kafka at {self._settings.kafka}"
             for code in _REFUSED:
                 if code in self._faults:
-                    raise DeploymentError(f"{where} refused us: {self._faults[code]}") from None
+                    # A login that has worked may only have met a broker or token service restarting.
+                    kind = UnavailableError if self._has_answered else DeploymentError
+                    raise kind(f"{where} refused us: {self._faults[code]}") from None
             cause, which = error.args[0], " or ".join(topics)
             if cause.code() in _FORBIDDEN:
                 raise DeploymentError(f"{where} has no ACL that lets us use {which}") from None
@@ -227,6 +228,9 @@ class Admin:
                     f"{where} has no topic {which}; a worker creates it when it starts"
                 ) from None
             raise UnavailableError(f"{where} is not available: {cause.str()}") from None
+        self._client.poll(0)
+        self._faults.clear()
+        self._has_answered = True
 
 
 def _new_topic(settings: Settings, name: str, copies: int, plain: bool) -> NewTopic:

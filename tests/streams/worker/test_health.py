@@ -2,9 +2,9 @@ import json
 import socket
 
 from flaneur.store.store import Store
-from flaneur.streams.kafka.topics import ensure_topics
 from flaneur.streams.worker.health import Progress
 from tests.support.commands import eventually
+from tests.support.exact import assert_holds_exactly
 from tests.support.topics import Reader, send
 from tests.support.workers import get, joined, settled
 from tests.support.writing import checkin, forget
@@ -51,26 +51,15 @@ def test_progress_is_every_partition_in_turn_or_any_within_one_fetch():
     assert progress.made({"a": 8, "b": 1}, {"a": 9, "b": 0}, None)
 
 
-def test_a_backlog_thick_with_erasures_is_progress_and_they_leave_redis_and_its_file(
+def test_erased_users_leave_redis_and_its_file_when_compacted_in_another_process(
     flaneur, settings, own_redis
 ):
     settings = settings.model_copy(update={"redis": own_redis.url})
-    ensure_topics(settings)
-    for partition in range(4):
-        users = [f"secret-{partition}-{n}" for n in range(150)]
-        visits = [[checkin(user, at=1_700_000_000 + n) for n in range(9)] for user in users]
-        records = [r for user, own in zip(users, visits, strict=True) for r in (*own, forget(user))]
-        send(settings, "checkins", records, partition=partition)
-    worker = joined(flaneur.start("ingest", redis=own_redis.url, stall_timeout=20))
-    assert settled(settings).items() >= {"checkins": 0, "forgotten": 600}.items()
-    store = Store(settings)
-
-    def is_rewritten():
-        with store.connection() as client:
-            client.delete(store.key("rewriting"))  # Not to wait out the rest between two.
-        return (head := store.head()).rewritten == head.erasure
-
-    eventually(is_rewritten)
+    worker = joined(flaneur.start("ingest", redis=own_redis.url, compact_apart_mb=0))
+    send(settings, "checkins", [checkin("stays"), checkin("secret"), forget("secret")], partition=0)
+    assert settled(settings).items() >= {"checkins": 1, "forgotten": 1}.items()
+    worker.wait_for("Redis has rewritten its files")
+    assert_holds_exactly(settings, [checkin("stays")])
     assert worker.stop() == 0
     assert not any(b"secret" in file.read_bytes() for file in own_redis.directory.rglob("*.*"))
 
