@@ -117,8 +117,8 @@ class Serve(Worker):
         """Load a new model beside the old one, which answers until the new one is ready."""
 
         def load() -> Replica:
-            replica = Replica(self.store)
-            self.prepare(replica)
+            replica = Replica(self.store, load=False)
+            replica.reload(self.prepare)
             return replica
 
         replica = await self.patiently(partial(asyncio.to_thread, load))
@@ -126,7 +126,10 @@ class Serve(Worker):
         gc.freeze()
         self._reloading = False
         self.figures.reloads.labels("model").inc()
-        log.info("serving a new model", extra={"version": replica.engine.trained_model.version})
+        log.info(
+            "serving a new model or new settings",
+            extra={"version": replica.engine.trained_model.version},
+        )
 
     async def review(self) -> None:
         if self._asked:
