@@ -16,7 +16,7 @@ import orjson
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from flaneur.models import migration
-from flaneur.models.events.changes import Entry
+from flaneur.models.events.changes import Corrected, Entry
 from flaneur.models.stored_format import FORMAT, FormatError
 
 _PREFIX = struct.Struct("<HI")
@@ -48,12 +48,19 @@ def decode(data: bytes | bytearray) -> dict[str, Any]:
 
 
 def encode_entry(entry: Entry) -> bytes:
-    return encode({"": type(entry).__name__, **vars(entry)})
+    fields = vars(entry)
+    if isinstance(entry, Corrected):
+        fields = {
+            name: np.frombuffer(encode_entry(part), np.uint8) for name, part in fields.items()
+        }
+    return encode({"": type(entry).__name__, **fields})
 
 
 def decode_entry(data: bytes) -> Entry:
     fields = decode(data)
-    return _KINDS[fields.pop("")](**fields)
+    if (kind := _KINDS[fields.pop("")]) is Corrected:
+        fields = {name: decode_entry(part.tobytes()) for name, part in fields.items()}
+    return kind(**fields)
 
 
 @cache

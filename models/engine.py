@@ -2,9 +2,9 @@
 
 It holds what all users share, and is handed each user's record when it needs it. To learn:
 
-1. `declare` the work's new places, and `apply` that entry;
-2. `plan` the work against its users' records, and the archives that `archives_needed` names;
-3. keep the change's records, and `apply` its entry.
+1. `plan` the work against its users' records. If it raises `UnreadError`, read what that names too.
+2. Keep the change's records, and `apply` its entry.
+3. If that entry only `Declared` new places, go back to 1.
 
 An engine serves one thread at a time, except that its two answerers may work side by side.
 """
@@ -13,20 +13,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
 
 from flaneur.models import inspection, snapshot
-from flaneur.models.events import planning
-from flaneur.models.events.changes import (
-    Change,
-    CheckIns,
-    Declared,
-    Edited,
-    Edits,
-    Entry,
-    Erasures,
-    Expiry,
-    Work,
-)
+from flaneur.models.events import export, planning, upkeep
+from flaneur.models.events.changes import Change, Entry, Work, parts
+from flaneur.models.events.draft import Records
 from flaneur.models.events.intake import read_checkins
-from flaneur.models.events.planning import Stored
 from flaneur.models.geo import timezones, towns
 from flaneur.models.inspection import Plain
 from flaneur.models.messages.queries import Query
@@ -36,8 +26,6 @@ from flaneur.models.settings import ModelSettings
 from flaneur.models.shared_state import SharedState, TrainedModel
 from flaneur.models.snapshot import Saved
 from flaneur.models.units import DAY
-from flaneur.models.users import record as h
-from flaneur.models.users.visits import header_word
 
 
 class Engine:
@@ -73,36 +61,11 @@ class Engine:
     def place_count(self) -> int:
         return len(self.shared.places.fields.numbers) - len(self.shared.unused)
 
-    def declare(self, work: Work) -> Declared | None:
-        """The entry that numbers the work's new places, if it has any."""
-        unknown = self.shared.places.fields.unknown
-        new = []
-        if isinstance(work, Edits):
-            new = unknown(place.poi_id for place in work.places)
-        elif isinstance(work, CheckIns) and (new := unknown(work.poi_id)):
-            admitted, _ = planning.admit(self.shared, work)
-            new = new if admitted is work else unknown(admitted.poi_id)
-        return Declared(new) if new else None
-
-    def archives_needed(self, work: Work, records: Stored) -> list[str]:
-        if isinstance(work, CheckIns):
-            return [work.user_ids[user] for user in planning.late_users(work, records)]
-        pairs = zip(work.user_ids, records, strict=True)
-        return [user_id for user_id, record in pairs if record and header_word(record, h.TALLIED)]
-
     def plan(
-        self, work: Work, records: Stored, archives: Mapping[str, bytes], stamp: int
+        self, work: Work, records: Records, archives: Mapping[str, bytes], stamp: int
     ) -> Change:
         """What the work would change. New records start with the eight bytes of `stamp`."""
-        match work:
-            case CheckIns():
-                return planning.plan_checkins(self.shared, work, records, archives, stamp)
-            case Erasures():
-                return planning.plan_erasures(self.shared, work, records, archives, stamp)
-            case Expiry():
-                return planning.plan_expiry(self.shared, work, records, archives, stamp)
-            case Edits():
-                return Change(Edited([each.model_dump(exclude_unset=True) for each in work.places]))
+        return planning.plan(self.shared, work, records, archives, stamp)
 
     def apply(self, entry: Entry) -> None:
         self.shared.apply(entry)
@@ -113,9 +76,9 @@ class Engine:
         return max(int(now - days * DAY), 0) if days else 0
 
     def expired(self, records: Sequence[bytes], now: float) -> list[int]:
-        """The indexes of the records that hold expired visits."""
+        """The indexes of the records that hold expired events."""
         horizon = self.horizon(now)
-        return [i for i, record in enumerate(records) if header_word(record, h.OLDEST) < horizon]
+        return [i for i, record in enumerate(records) if upkeep.oldest(record) < horizon]
 
     def answer(self, query: Query, record: bytes | None, now: float) -> Recommendation:
         return self.answerer.answer(query, record, now)
@@ -125,12 +88,10 @@ class Engine:
         spare = Engine(self.shared.settings.model_copy(update={"retention_days": None}), b"")
         records: dict[str, bytes] = {}
         for work, _ in read_checkins(_SAMPLE, [1000] * len(_SAMPLE))[0]:
-            if declared := spare.declare(work):
-                spare.apply(declared)
-            change = spare.plan(work, [records.get("u")], {}, 0)
+            while not (change := spare.plan(work, records, {}, 0)).records:
+                spare.apply(*parts(change.entry))
             records |= change.records
-            if change.entry:
-                spare.apply(change.entry)
+            spare.apply(*parts(change.entry))
 
     def prepare_to_serve(self) -> None:
         """Build the index and load every kernel, so that no query waits for either."""
@@ -152,16 +113,22 @@ class Engine:
     def export_checkins(
         self, user_id: str, record: bytes, archive: bytes | None
     ) -> Iterator[Plain]:
-        return inspection.export_checkins(self.shared, user_id, record, archive)
+        """A user's check-ins, and then their other events, which have a `type`."""
+        return export.export_user(self.shared, user_id, record, archive)
+
+    def history(
+        self, user_id: str, record: bytes | None, archive: bytes | None
+    ) -> list[Plain] | None:
+        return export.history(self.shared, user_id, record, archive)
 
     def export_places(self) -> Iterator[Plain]:
         return inspection.export_places(self.shared)
 
     def export_erasures(self) -> Iterator[Plain]:
-        return inspection.export_erasures(self.shared)
+        return self.shared.markers.export()
 
 
 _SAMPLE = [
-    b'{"user_id": "u", "poi_id": "p", "timestamp": 0, "lat": 0, "lon": 0, "category": "c"}',
+    b'{"user_id": "u", "poi_id": "p", "timestamp": 0, "lat": 1, "lon": 1, "category": "c"}',
     b'{"type": "forget", "user_id": "u"}',
 ]

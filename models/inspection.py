@@ -203,10 +203,5 @@ def export_places(shared: SharedState) -> Iterator[Plain]:
     return map(fields.entry, np.flatnonzero(fields.listed).tolist())
 
 
-def export_erasures(shared: SharedState) -> Iterator[Plain]:
-    for key, digest, until, _ in shared.markers:
-        yield {"type": "forget", "marker": {"key": key, "digest": digest, "until": until}}
-
-
 def _degrees(lat: int, lon: int) -> Plain:
     return {} if lat == NOWHERE else {"lat": lat / E7, "lon": lon / E7}

@@ -1,18 +1,21 @@
 """What Redis holds for a namespace, kept in this process instead."""
 
 from collections import Counter
-from itertools import accumulate, pairwise
-from typing import Self
+from itertools import accumulate, filterfalse, pairwise
+from typing import Any, Self
 
 import numpy as np
 
 from flaneur.models import codec
 from flaneur.models.compute.jit import Array
 from flaneur.models.engine import Engine
-from flaneur.models.events.changes import CheckIns, Expiry, Work
+from flaneur.models.events import upkeep
+from flaneur.models.events.changes import Change, Declared, Expiry, Repair, Repaired, Work
+from flaneur.models.events.draft import UnreadError
 from flaneur.models.settings import ModelSettings
 from flaneur.models.snapshot import Saved
 from flaneur.models.users import visits
+from flaneur.models.users.merges import owner_of
 
 
 class MemoryStore:
@@ -23,31 +26,57 @@ class MemoryStore:
         self.records: dict[str, bytes] = {}
         self.archives: dict[str, bytearray] = {}
         self.counters: Counter[str] = Counter()
+        self.tallies: Counter[str] = Counter()
 
     def carry_out(self, work: Work) -> None:
         """Do validated work, as an ingest worker does but with nothing to commit to."""
-        engine = self.engine
-        if declared := engine.declare(work):
-            engine.apply(declared)
-        records = list(map(self.records.get, work.user_ids))
-        archives = {u: bytes(self.archives[u]) for u in engine.archives_needed(work, records)}
-        change = engine.plan(work, records, archives, 0)
+        self._write(work)
+        shared = self.engine.shared
+        if shared.repairs_done < shared.repairs_asked:
+            behind = upkeep.needing_repair(shared, list(self.records), list(self.records.values()))
+            self._write(Repair(behind))
+            self._write(Repaired(shared.repairs_asked))
+
+    def record(self, user_id: str | None) -> bytes | None:
+        """The record that holds an id's events, which is another's if the id was merged."""
+        record = self.records.get(user_id or "")
+        return self.records[owner_id] if (owner_id := owner_of(record)) else record
+
+    def history(self, user_id: str) -> list[dict[str, Any]] | None:
+        user_id = owner_of(self.records.get(user_id)) or user_id
+        archive = bytes(self.archives.get(user_id, b""))
+        return self.engine.history(user_id, self.records.get(user_id), archive)
+
+    def _write(self, work: Work) -> None:
+        records = dict(zip(work.user_ids, map(self.records.get, work.user_ids), strict=True))
+        archives: dict[str, bytes] = {}
+        while True:
+            try:
+                change = self.engine.plan(work, records, archives, 0)
+            except UnreadError as unread:
+                records |= {user_id: self.records.get(user_id) for user_id in unread.user_ids}
+                archives |= {user_id: bytes(self.archives[user_id]) for user_id in unread.archives}
+                continue
+            self._commit(change)
+            if not isinstance(change.entry, Declared):
+                return
+
+    def _commit(self, change: Change) -> None:
         self.records |= change.records
-        if not isinstance(work, CheckIns):
-            for user_id, record in change.records.items():
-                if not record:
-                    del self.records[user_id]
+        for user_id in filterfalse(change.records.get, change.records):
+            del self.records[user_id]
         for user_id in change.rewritten:
             self.archives.pop(user_id, None)
-        for user_id, more in (change.appended | change.rewritten).items():
+        for user_id, more in (*change.rewritten.items(), *change.appended.items()):
             if more:
                 self.archives.setdefault(user_id, bytearray()).extend(more)
         self.counters.update(change.counters)
+        self.tallies.update(change.tallies)
         if change.entry:
-            engine.apply(change.entry)
+            self.engine.apply(change.entry)
 
     def expire(self, now: float) -> None:
-        """Remove the visits that are past the retention period."""
+        """Remove the events that are past the retention period."""
         user_ids = list(self.records)
         if expired := self.engine.expired(list(self.records.values()), now):
             self.carry_out(Expiry([user_ids[i] for i in expired], self.engine.horizon(now)))
@@ -65,6 +94,7 @@ class MemoryStore:
                 "settings": engine.shared.settings.model_dump(mode="json"),
                 "erasure_key": engine.erasure_key.hex(),
                 "counters": dict(self.counters),
+                "tallies": dict(self.tallies),
                 "snapshot": np.frombuffer(codec.encode(engine.save()), np.uint8),
                 **_joined("records", self.records),
                 **_joined("archives", self.archives),
@@ -80,6 +110,7 @@ class MemoryStore:
         store.records = _parted("records", saved)
         store.archives = {u: bytearray(each) for u, each in _parted("archives", saved).items()}
         store.counters.update(saved["counters"])
+        store.tallies.update(saved["tallies"])
         return store
 
 

@@ -119,12 +119,12 @@ class Recommender:
                 raise QueryError("invalid_query", explain(error)) from None
         assert query is not None
         with self._lock:
-            return self.engine.answer(query, self.records.get(query.user_id or ""), time.time())
+            return self.engine.answer(query, self.store.record(query.user_id), time.time())
 
     def inspect_user(self, user_id: str | int) -> dict[str, Any] | None:
         """A user's centres and latest visits, or None for a stranger."""
         with self._lock:
-            record = self.records.get(str(user_id))
+            record = self.store.record(str(user_id))
             return self.engine.describe_user(record) if record else None
 
     def inspect_city(self, name: str) -> dict[str, Any]:

@@ -9,7 +9,15 @@ from flaneur.models.algorithms import bpr_online
 from flaneur.models.algorithms.bpr import PlaceFactors
 from flaneur.models.compute.growth import grown
 from flaneur.models.compute.jit import Array
-from flaneur.models.events.changes import Declared, Edited, Entry, Removed, Visited
+from flaneur.models.events.changes import (
+    Corrected,
+    Declared,
+    Edited,
+    Entry,
+    Removed,
+    Repaired,
+    Visited,
+)
 from flaneur.models.features.store import FeatureStore
 from flaneur.models.places.categories import Categories
 from flaneur.models.places.fields.store import FieldStore
@@ -56,6 +64,8 @@ class SharedState:
         """One more than the highest number of any visited place."""
         self.unused: set[int] = set()
         """Places that were declared, and have had no check-in or catalogue entry yet."""
+        self.repairs_asked = self.repairs_done = 0
+        """While they differ, some users' records may need repair: see `events/upkeep.py`."""
         self.index: Index | None = None
         """Kept only by a process that answers queries."""
         self.buffers = new_buffers(0, 0, self.radii)
@@ -69,10 +79,15 @@ class SharedState:
                 self._learn(entry)
             case Removed():
                 self._unlearn(entry)
+                self._release(entry)
+            case Corrected():
+                self._unlearn(entry.removed)
+                self._learn(entry.visited)
+                self._release(entry.removed)
             case Edited():
-                places = self.places.fields.edit(entry.places)
-                self.unused.difference_update(places.tolist())
-                self._refresh(places)
+                self._edit(entry)
+            case Repaired():
+                self.repairs_done = max(self.repairs_done, entry.asked)
 
     def make_room(self) -> None:
         """Grow the arrays to fit the places and cities that there are."""
@@ -103,6 +118,13 @@ class SharedState:
         self.make_room()
         self.seed(places)
 
+    def _edit(self, entry: Edited) -> None:
+        originals = self.places.fields.originals.copy()
+        places = self.places.fields.edit(entry.places)
+        self.unused.difference_update(places.tolist())
+        self._refresh(places)
+        self.repairs_asked += originals != self.places.fields.originals
+
     def _learn(self, entry: Visited) -> None:
         visits, discovered = entry.visits, entry.visits["place"][entry.first]
         if self.unused:
@@ -122,12 +144,15 @@ class SharedState:
     def _unlearn(self, entry: Removed) -> None:
         visits, fields = entry.visits, self.places.fields
         self.markers.add(entry.markers)
+        self.repairs_asked += entry.imported
         self.places.lose_regulars(visits, entry.had, entry.left)
         self.places.count(visits, entry.last, -1)
         self.features.unlearn(self.places, visits, entry.last, bool(entry.markers))
         self._refresh(fields.votes.withdraw(visits[entry.last]))
 
-        touched = np.unique(visits["place"])
+    def _release(self, entry: Removed) -> None:
+        """Forget the places that the entry has left with no visit."""
+        fields, touched = self.places.fields, np.unique(entry.visits["place"])
         empty = touched[self.places.rows["checkins"][touched] == 0]
         self._reindex(touched)
         self.features.clear(self.places, empty)

@@ -1,7 +1,7 @@
 """The shared state as flat arrays and JSON, and back.
 
 Only what cannot be worked out again is saved. Slots, cities and category totals are recounted from
-the facts and the ledger, under the settings of the process that loads them.
+places' fields and visit times, under the settings of the process that loads them.
 """
 
 from typing import Any
@@ -31,6 +31,7 @@ def save_state(shared: SharedState) -> Saved:
         "categories": places.categories.save(),
         **shared.features.save(places),
         "markers": list(shared.markers),
+        "repairs": [shared.repairs_asked, shared.repairs_done],
         "known_places": shared.known_places,
         "unused": sorted(shared.unused),
         **_save_model(shared),
@@ -38,7 +39,7 @@ def save_state(shared: SharedState) -> Saved:
 
 
 def load_state(shared: SharedState, saved: Saved) -> None:
-    """Fill an empty world."""
+    """Fill an empty state."""
     size = len(saved["poi_ids"])
     fields, categories = FieldStore.load(saved), Categories(shared.settings, saved["categories"])
     places = shared.places = Places(
@@ -55,11 +56,12 @@ def load_state(shared: SharedState, saved: Saved) -> None:
     shared.trained_model = _load_trained_model(saved)
     shared.make_room()
     shared.markers.add(saved["markers"])
+    shared.repairs_asked, shared.repairs_done = saved["repairs"]
     shared.known_places, shared.unused = saved["known_places"], set(saved["unused"])
 
 
 def copy_catalogue(source: SharedState, shared: SharedState) -> None:
-    """Give an empty world another's places, under the same numbers, and its erasure markers."""
+    """Give an empty state another's places, under the same numbers, and its erasure markers."""
     everything = np.arange(len(source.places), dtype=np.int32)
     shared.places.fields = source.places.fields.copy()
     shared.places.add(everything)
@@ -67,6 +69,7 @@ def copy_catalogue(source: SharedState, shared: SharedState) -> None:
     shared.make_room()
     shared.seed(everything)
     shared.markers.add(list(source.markers))
+    shared.repairs_asked, shared.repairs_done = source.repairs_asked, source.repairs_done
     shared.unused = set(source.unused)
 
 

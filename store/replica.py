@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 from flaneur.models import codec
 from flaneur.models.engine import Engine
 from flaneur.models.events.changes import Entry
+from flaneur.models.users.merges import owner_of
 from flaneur.store import config, snapshots
 from flaneur.store.errors import DeploymentError, DivergedError
 from flaneur.store.head import Head
@@ -78,7 +79,15 @@ class Replica:
                 with suppress(DeploymentError):
                     stack.enter_context(Lease(self.store, "loading"))
 
-    def read(self, user_ids: Sequence[str] = (), archives_of: Sequence[str] = ()) -> Reading:
+    def read(self, user_ids: Sequence[str] = (), archives: bool = False) -> Reading:
+        """As `read_own`, with the id that each was merged into, if any, read in its place."""
+        while True:
+            reading = self.read_own(user_ids, user_ids if archives else ())
+            if not any(owners := list(map(owner_of, reading.records))):
+                return reading
+            user_ids = [owner or user_id for owner, user_id in zip(owners, user_ids, strict=True)]
+
+    def read_own(self, user_ids: Sequence[str], archives_of: Sequence[str]) -> Reading:
         """Catch up with the journal and read users, in one round trip unless far behind."""
         records, archives, turn = self._follow("read", len(archives_of), *archives_of, *user_ids)
         found = dict(zip(archives_of, archives, strict=True))
@@ -87,6 +96,11 @@ class Replica:
     def describe_user(self, user_id: str) -> dict[str, Any] | None:
         [record] = self.read([user_id]).records
         return self.engine.describe_user(record) if record else None
+
+    def history(self, user_id: str) -> list[dict[str, Any]] | None:
+        """All of a user's events that stand, as messages, or None if there are none."""
+        [owner_id], [record], archives, _ = self.read([user_id], archives=True)
+        return self.engine.history(owner_id, record, archives[owner_id])
 
     def page(self, cursor: int) -> Page:
         """Catch up with the journal and read the next users. Redis may repeat a user."""

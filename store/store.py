@@ -9,6 +9,7 @@ Every key starts with `{namespace}:`, so a namespace lives in one hash slot.
     journal            stream  one entry per commit since the snapshot
     snapshot           hash    the shared state, in compressed chunks
     previous           hash    the model kept for rollback, likewise
+    tallies            hash    the sums behind `flaneur report` (see models/events/attribution.py)
     reports            list    the latest retrain reports
     scheduled          string  when the retrain schedule was last satisfied
     asked, lease, loading, compacting, rewriting, turn, upload:<id>    each expires by itself

@@ -10,13 +10,17 @@ from typing import NamedTuple
 import orjson
 
 from flaneur.models import codec
-from flaneur.models.events.changes import Change, Declared, Removed, Work
+from flaneur.models.events.changes import Change, Declared, Removed, Repair, Repaired, Work, parts
+from flaneur.models.events.draft import UnreadError
+from flaneur.models.events.planning import may_ask_for_repair
+from flaneur.models.events.upkeep import needing_repair
 from flaneur.store.head import FORMAT, Cursor, Partition
 from flaneur.store.replica import Reading, Replica
 
 _TURN_MS = 5000
+_REPAIR_SECONDS = 1.0
 _NO_USER = bytes(8)
-# Replaying an entry has a fixed cost, so small ones count for more than their size towards a fold.
+# Replaying an entry has a fixed cost, so a small one counts for more than its size in the journal.
 _LEAST_WEIGHT = 2048
 # Trimming only flags entries that share a node of the stream with later ones, and their bytes stay
 # in memory and in backups. An erasure is padded to fill its node, so all before it really goes.
@@ -31,6 +35,9 @@ class Move(NamedTuple):
     new: Cursor
 
 
+_Moves = Sequence[tuple[Partition, Cursor | None, Cursor | None]]
+
+
 class FencedError(Exception):
     """A cursor was not where the commit expected, so its records are not the next ones."""
 
@@ -42,6 +49,8 @@ class Writer:
         self.replica = replica
         self._on_conflict = on_conflict
         self._name = secrets.token_hex(8)
+        self._pass: tuple[int, int] | None = None
+        """The repairs that the pass under way will have done, and its scan cursor."""
 
     def write(
         self,
@@ -52,58 +61,82 @@ class Writer:
         """Make the work, the moves and the counts take effect together, or not at all.
 
         1. Catch up with the journal and read the work's users.
-        2. Give new places their numbers, through the journal, so that all workers agree.
-        3. Plan the change. This alters nothing.
+        2. Plan the change. This alters nothing. It may need more users, or their archives.
+        3. Give any new places their numbers, through the journal, so that all workers agree.
         4. Commit it with `commit.lua`. If what was read has changed, go back to 1.
         5. Apply its entry to this engine, in journal order like everyone else's.
 
         Raises `FencedError` if a cursor has moved, which is what makes redelivery harmless.
         """
-        replica = self.replica
+        if work and may_ask_for_repair(self.replica.engine.shared, work):
+            # The cursors wait, so that whoever waits on them sees the repair unless it is long.
+            self._write(work, [(at, old, old) for at, old, _ in moves], {})
+            self.repair()
+            work = None
+        self._write(work, moves, counters or {})
+
+    def repair(self) -> None:
+        """Spend a little time on the pass over all users that a `same_as` or a marker asks for."""
+        replica, deadline = self.replica, time.monotonic() + _REPAIR_SECONDS
+        while time.monotonic() < deadline:
+            shared = replica.engine.shared
+            if shared.repairs_done >= shared.repairs_asked:
+                self._pass = None
+                return
+            asked, cursor = self._pass or (shared.repairs_asked, 0)
+            page = replica.page(cursor)
+            if behind := needing_repair(shared, page.user_ids, page.records):
+                self._write(Repair(behind), (), {})
+            self._pass = (asked, page.cursor) if page.cursor else None
+            if not page.cursor:
+                self._write(Repaired(asked), (), {})
+
+    def _write(self, work: Work | None, moves: _Moves, counters: Mapping[str, int]) -> None:
         claim = False
+        user_ids, archives_of = list(work.user_ids if work else ()), set[str]()
         while True:
-            reading = self._read(work)
-            change = Change()
-            if work is not None:
-                declared = replica.engine.declare(work)
-                if declared and not self._declare(declared, reading, claim):
-                    claim = True
-                    continue
-                stamp = secrets.randbits(64) | 1
-                change = replica.engine.plan(work, reading.records, reading.archives, stamp)
-            if self._commit(change, reading, moves, counters or {}, claim):
+            reading = self._read(user_ids, list(archives_of))
+            try:
+                change = self._plan(work, reading, claim) if work else Change()
+            except UnreadError as unread:
+                user_ids += unread.user_ids
+                archives_of |= unread.archives
+                continue
+            if change and self._commit(change, reading, moves, counters, claim):
                 return
             self._on_conflict()
             claim = True
 
-    def _read(self, work: Work | None) -> Reading:
+    def _read(self, user_ids: list[str], archives_of: list[str]) -> Reading:
         replica = self.replica
-        archives_of: list[str] = []
         while True:
-            reading = replica.read(work.user_ids if work else (), archives_of)
+            reading = replica.read_own(user_ids, archives_of)
             if replica.superseded:
                 replica.reload()
             elif reading.turn not in (None, self._name):
                 while replica.read().turn not in (None, self._name):
                     time.sleep(0.002)
-            elif work is None:
-                return reading
             else:
-                archives_of = replica.engine.archives_needed(work, reading.records)
-                if reading.archives.keys() >= set(archives_of):
-                    return reading
+                return reading
 
-    def _declare(self, declared: Declared, reading: Reading, claim: bool) -> bool:
-        """Whether the places now have numbers with no other commit since the reading."""
-        before = self.replica.position
-        self._commit(Change(declared), reading._replace(user_ids=(), records=[]), (), {}, claim)
-        return self.replica.position != before
+    def _plan(self, work: Work, reading: Reading, claim: bool) -> Change | None:
+        """The change, or None if another commit came while its new places were being numbered."""
+        replica, stamp = self.replica, secrets.randbits(64) | 1
+        records = dict(zip(reading.user_ids, reading.records, strict=True))
+        while True:
+            change = replica.engine.plan(work, records, reading.archives, stamp)
+            if not isinstance(change.entry, Declared):
+                return change
+            before = replica.position
+            self._commit(change, reading._replace(user_ids=(), records=[]), (), {}, claim)
+            if replica.position == before:
+                return None
 
     def _commit(
         self,
         change: Change,
         reading: Reading,
-        moves: Sequence[Move],
+        moves: _Moves,
         counters: Mapping[str, int],
         claim: bool,
     ) -> bool:
@@ -112,12 +145,10 @@ class Writer:
         body = codec.encode_entry(entry) if entry else b""
         totals = Counter(counters)
         totals.update(change.counters, written=max(len(body), _LEAST_WEIGHT))
-        marks = []
-        if isinstance(entry, Removed):
-            marks.append("barrier")
-            if entry.markers:
-                marks.append("erasure")
-                body = body.ljust(_STREAM_NODE_BYTES)
+        marks = ["barrier"] if change.barrier else []
+        if any(isinstance(part, Removed) and part.markers for part in parts(entry)):
+            marks.append("erasure")
+            body = body.ljust(_STREAM_NODE_BYTES)
         runs: list[Sequence[str | bytes]] = [
             reading.user_ids,
             [part for pair in change.records.items() if pair[1] for part in pair],
@@ -133,9 +164,10 @@ class Writer:
             "writer": self._name,
             "claim_ms": _TURN_MS if claim else 0,
             "ends_turn": not isinstance(entry, Declared),
-            "moves": [(f"{t}:{p}", str(old or ""), str(new)) for (t, p), old, new in moves],
+            "moves": [(f"{t}:{p}", str(old or ""), str(new or "")) for (t, p), old, new in moves],
             "marks": marks,
             "counters": {name: str(amount) for name, amount in totals.items() if amount},
+            "tallies": {name: str(amount) for name, amount in change.tallies.items() if amount},
             "runs": [len(run) for run in runs],
         }
         stamps = b"".join([record[:8] if record else _NO_USER for record in reading.records])

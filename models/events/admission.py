@@ -31,7 +31,8 @@ def objection(event: Event, now: float) -> str | None:
     if isinstance(event, Forget):
         return None
     moment, doubt = event.timestamp, 0.0
-    has_lat, has_lon = (getattr(event, name, None) is not None for name in ("lat", "lon"))
+    lat, lon = getattr(event, "lat", None), getattr(event, "lon", None)
+    has_lat, has_lon = (False, False) if lat == lon == 0 else (lat is not None, lon is not None)
     if moment.tzinfo is None:
         # Only ingest knows the place's zone, so the closest calls are left to it.
         moment, doubt = moment.replace(tzinfo=UTC), _WIDEST_OFFSET if has_lat else math.nan

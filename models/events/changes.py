@@ -7,12 +7,11 @@ journal entry, and every copy of the engine applies the entries in the same orde
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from flaneur.models.compute.jit import Array
-from flaneur.models.messages.events import Marker
 from flaneur.models.messages.places import Place
 from flaneur.models.units import NEVER
 
@@ -51,19 +50,44 @@ class CheckIns:
         ]
         return CheckIns(self.user_ids, *picked)
 
+    def followed_by(self, more: "CheckIns") -> "CheckIns":
+        """These and then others, whose list of users must start with this one."""
+        (_, *columns), (user_ids, *added) = vars(self).values(), vars(more).values()
+        joined: list[Any] = [
+            np.append(column, rest) if isinstance(column, np.ndarray) else [*column, *rest]
+            for column, rest in zip(columns, added, strict=True)
+        ]
+        return CheckIns(user_ids, *joined)
+
+
+class Sent(NamedTuple):
+    """A valid event other than a check-in."""
+
+    message: Any
+    second: int
+    received_ms: int
+
 
 @dataclass(frozen=True)
-class Erasures:
-    """Users to forget, with when each request was received, and markers from an export."""
+class Events:
+    """Events of any types, whose order does not matter. So forgets come by themselves."""
 
     user_ids: list[str]
-    received_ms: list[int]
-    markers: list[Marker]
+    checkins: CheckIns | None
+    sent: dict[str, list[Sent]]
+    """By type."""
+
+
+@dataclass(frozen=True)
+class Repair:
+    """Users whose records may be behind a `same_as` or an imported erasure marker."""
+
+    user_ids: list[str]
 
 
 @dataclass(frozen=True)
 class Expiry:
-    """Users whose visits dated before an epoch second are to go."""
+    """Users whose events dated before an epoch second are to go."""
 
     user_ids: list[str]
     before: int
@@ -77,7 +101,15 @@ class Edits:
     user_ids: list[str] = field(default_factory=list)
 
 
-Work = CheckIns | Erasures | Expiry | Edits
+@dataclass(frozen=True)
+class Repaired:
+    """Every user has been through a repair since this many were asked for. It is its own entry."""
+
+    asked: int
+    user_ids: list[str] = field(default_factory=list)
+
+
+Work = CheckIns | Events | Expiry | Repair | Repaired | Edits
 
 
 @dataclass(frozen=True)
@@ -110,7 +142,7 @@ class Visited:
 
 @dataclass(frozen=True)
 class Removed:
-    """Visits that were erased or have expired."""
+    """Visits that were erased, undone or moved, or have expired."""
 
     visits: Array
     last: Array
@@ -121,6 +153,16 @@ class Removed:
     """And how many they have there after it."""
     markers: list[list[Any]]
     """One per erased user. An entry that has any must not stay in the journal."""
+    imported: bool = False
+    """Whether the markers came from an export, so that their users have yet to be found."""
+
+
+@dataclass(frozen=True)
+class Corrected:
+    """Visits removed and others added. A place that is empty in between keeps its number."""
+
+    removed: Removed
+    visited: Visited
 
 
 @dataclass(frozen=True)
@@ -130,8 +172,15 @@ class Edited:
     places: list[dict[str, Any]]
 
 
-Entry = Declared | Visited | Removed | Edited
-"""Every field of an entry is a numpy array or plain JSON."""
+Entry = Declared | Visited | Removed | Corrected | Edited | Repaired
+"""Every field of an entry is a numpy array, plain JSON or another entry."""
+
+
+def parts(entry: Entry | None) -> list[Entry]:
+    """The simple entries that one is made of, in order."""
+    if isinstance(entry, Corrected):
+        return [entry.removed, entry.visited]
+    return [entry] if entry else []
 
 
 @dataclass(frozen=True)
@@ -144,6 +193,10 @@ class Change:
     appended: dict[str, bytes] = field(default_factory=dict)
     """Visits to add to the end of a user's archive."""
     rewritten: dict[str, bytes] = field(default_factory=dict)
-    """Archives to replace. Empty bytes delete one."""
+    """Archives to replace, before anything is added to them. Empty bytes delete one."""
     counters: dict[str, int] = field(default_factory=dict)
-    """What to add to `checkins`, `users`, `duplicates`, `expired`, `erased` and `forgotten`."""
+    """What to add to the totals that `flaneur status` shows."""
+    tallies: dict[str, int] = field(default_factory=dict)
+    """What to add to the totals behind `flaneur report`."""
+    barrier: bool = False
+    """Whether changes that were planned before this one must be planned again."""

@@ -1,18 +1,20 @@
 """Validated messages of the check-ins topic, gathered into pieces of work."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from itertools import count, groupby
+from itertools import count, groupby, repeat
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from flaneur.models.compute.jit import Array
 from flaneur.models.events import admission
-from flaneur.models.events.changes import CheckIns, Erasures, Work
+from flaneur.models.events.changes import CheckIns, Events, Sent, Work
 from flaneur.models.geo import timezones
 from flaneur.models.geo.distance import NOWHERE, to_e7
-from flaneur.models.messages.events import CheckIn, Forget
+from flaneur.models.messages.events import CheckIn, Event, Forget
 from flaneur.models.units import DAY
 
 
@@ -26,6 +28,7 @@ class Refusal(NamedTuple):
 
 Row = dict[str, Any]
 """A valid check-in's fields. A dict costs half of what a `CheckIn` does to make and to free."""
+Parsed = Row | Event | Refusal
 Intake = tuple[list[tuple[Work, int]], list[Refusal]]
 """Pieces of work in order, each with the index that follows its last record; and the refusals."""
 
@@ -41,10 +44,10 @@ class Columns:
     def __init__(self) -> None:
         self._seconds: list[float] = []
         self._copied: list[list[Any]] = [[] for _ in _COPIED]
-        self._forgets: dict[int, Forget] = {}
+        self._others: dict[int, Any] = {}
         self._refusals: list[Refusal] = []
 
-    def extend(self, messages: Sequence[Row | Forget | Refusal]) -> None:
+    def extend(self, messages: Sequence[Parsed]) -> None:
         rows: Any = messages
         if set(map(type, messages)) != {dict}:
             rows = list(map(self._set_aside, count(len(self._seconds)), messages))
@@ -57,59 +60,91 @@ class Columns:
             self._seconds += map(_epoch_second, rows)
 
     def pieces(self, received_ms: Sequence[int]) -> Intake:
-        """Runs of check-ins and of erasures, in their order."""
+        """Runs of forgets, and of whatever lies between them, in their order."""
         size = len(self._seconds)
         runs: list[Sequence[int]] = [range(size)] if size else []
-        if self._forgets or self._refusals:
+        forgets = {
+            index: each.marker is None
+            for index, each in self._others.items()
+            if type(each) is Forget
+        }
+        if forgets or self._refusals:
             valid = sorted(set(range(size)).difference(each.index for each in self._refusals))
-            runs = [list(run) for _, run in groupby(valid, self._forgets.__contains__)]
+            runs = [list(run) for _, run in groupby(valid, forgets.get)]
         pieces: list[tuple[Work, int]] = []
         for run in runs:
-            gather = self._erasures if run[0] in self._forgets else self._checkins
-            if work := gather(run, received_ms):
+            if work := self._work(run, received_ms):
                 pieces.append((work, run[-1] + 1))
         if pieces:
             pieces[-1] = (pieces[-1][0], size)
         return pieces, sorted(self._refusals)
 
-    def _set_aside(self, index: int, message: Row | Forget | Refusal) -> Row:
-        if isinstance(message, dict):
+    def _set_aside(self, index: int, message: Parsed) -> Row:
+        if type(message) is dict:
             return message
-        if isinstance(message, Forget):
-            self._forgets[index] = message
-        else:
+        if isinstance(message, Refusal):
             self._refusals.append(message._replace(index=index))
+        else:
+            self._others[index] = message
         return _FILLER
 
-    def _erasures(self, run: Sequence[int], received_ms: Sequence[int]) -> Work:
-        latest: dict[str, int] = {}
-        for index in run:
-            if user_id := self._forgets[index].user_id:
-                latest[user_id] = max(received_ms[index], latest.get(user_id, 0))
-        markers = [marker for index in run if (marker := self._forgets[index].marker)]
-        return Erasures(list(latest), list(latest.values()), markers)
+    def _work(self, run: Sequence[int], received_ms: Sequence[int]) -> Work | None:
+        if not self._others:
+            return self._checkins(run, received_ms)
+        checkins = self._checkins([i for i in run if i not in self._others], received_ms)
+        events = self._events([i for i in run if i in self._others], received_ms)
+        if not events:
+            return checkins
+        by_type, user_ids = defaultdict(list), list(checkins.user_ids if checkins else ())
+        for event in events:
+            by_type[event.message.type].append(event)
+            user_ids.append(event.message.user_id)
+        user_ids += (event.message.into for event in by_type.get("merge", ()))
+        return Events(list(filter(None, dict.fromkeys(user_ids))), checkins, dict(by_type))
 
-    def _checkins(self, run: Sequence[int], received_ms: Sequence[int]) -> Work | None:
+    def _events(self, run: Sequence[int], received_ms: Sequence[int]) -> list[Sent]:
+        """The run's other events, less those whose time cannot be used."""
+        messages, received = ([each[i] for i in run] for each in (self._others, received_ms))
+        if not run or type(messages[0]) is Forget:
+            return list(map(Sent, messages, repeat(0), received))
+        stamps = map(attrgetter("timestamp"), messages)
+        seconds = np.array([each.timestamp() if each.tzinfo else np.nan for each in stamps])
+        rest = self._refuse(run, np.zeros((2, len(run))), seconds, np.array(received))
+        if len(rest) < len(run):
+            return self._events(rest, received_ms)
+        return list(map(Sent, messages, seconds.astype(np.int64).tolist(), received))
+
+    def _checkins(self, run: Sequence[int], received_ms: Sequence[int]) -> CheckIns | None:
         """The run's check-ins, less those whose fields do not make sense together."""
+        if not run:
+            return None
         columns: list[Any] = [self._seconds, received_ms, *self._copied]
         if len(run) < len(self._seconds):
             columns = [list(map(column.__getitem__, run)) for column in columns]
         seconds, received = np.array(columns[0]), np.array(columns[1], np.int64)
         user_id, poi_id, lats, lons, *texts = columns[2:]
         position = to_e7((lats, lons))
-        given = position != NOWHERE
-        rules = admission.rules(given[0], given[1], seconds, seconds, received / 1000)
-        for broken, code, reason in rules:
-            if np.count_nonzero(broken):
-                indexes = np.array(run)
-                self._refusals += [Refusal(i, code, reason) for i in indexes[broken].tolist()]
-                rest = indexes[~broken].tolist()
-                return self._checkins(rest, received_ms) if rest else None
+        if len(rest := self._refuse(run, position != NOWHERE, seconds, received)) < len(run):
+            return self._checkins(rest, received_ms)
+        # 0,0 is what a device with no fix reports.
+        position[:, ~position.any(axis=0)] = NOWHERE
 
         users = dict(zip(dict.fromkeys(user_id), count()))
         user = np.fromiter(map(users.__getitem__, user_id), np.int64, len(run))
         time, lat, lon = seconds.astype(np.int64), position[0], position[1]
         return CheckIns(list(users), user, poi_id, time, received, lat, lon, *texts)
+
+    def _refuse(
+        self, run: Sequence[int], given: Array, seconds: Array, received_ms: Array
+    ) -> Sequence[int]:
+        """Refuse the records that break the first rule that any does, and return the others."""
+        rules = admission.rules(given[0], given[1], seconds, seconds, received_ms / 1000)
+        for broken, code, reason in rules:
+            if np.count_nonzero(broken):
+                indexes = np.array(run)
+                self._refusals += [Refusal(i, code, reason) for i in indexes[broken].tolist()]
+                return indexes[~broken].tolist()
+        return run
 
 
 def _epoch_second(row: Row) -> float:
@@ -117,7 +152,7 @@ def _epoch_second(row: Row) -> float:
     stamp, lat, lon = row["timestamp"], row["lat"], row["lon"]
     if stamp.tzinfo:
         return stamp.timestamp()
-    if lat is None or lon is None:
+    if lat is None or lon is None or lat == lon == 0:
         return np.nan
     if not 1969 <= stamp.year <= 2105:  # past what the clock covers, and refused either way
         return (stamp.year - 1970) * 366.0 * DAY

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import starmap, zip_longest
-from operator import itemgetter
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -12,11 +11,11 @@ from pydantic_core import SchemaValidator
 from pydantic_core import core_schema as core
 
 from flaneur.models.events.changes import Edits
-from flaneur.models.events.columns import Columns, Intake, Row
+from flaneur.models.events.columns import Columns, Intake, Parsed
 from flaneur.models.events.columns import Refusal as Refusal
 from flaneur.models.limits import MAX_RECORD_BYTES
 from flaneur.models.messages.base import Id, explain
-from flaneur.models.messages.events import CheckIn, Forget
+from flaneur.models.messages.events import EVENT_TYPES, CheckIn, Event, event_type
 from flaneur.models.messages.places import Place
 from flaneur.models.messages.queries import Query
 from flaneur.models.messages.replies import Failure, Problem
@@ -29,24 +28,31 @@ class _Addressed(BaseModel):
 
 
 class _Typed(BaseModel):
-    """What tells a forget message from a check-in."""
+    """What tells the kinds of event apart."""
 
     type: Any = None
 
 
-def _as_dict(declared: dict[str, FieldInfo]) -> SchemaValidator:
-    """A validator with a model's field rules that makes a plain dict."""
+def _as_dict(declared: dict[str, FieldInfo]) -> core.CoreSchema:
+    """A model's field rules, making a plain dict."""
     fields = {}
     for name, field in declared.items():
         schema = TypeAdapter[Any](field.rebuild_annotation()).core_schema
         if not field.is_required():
             schema = core.with_default_schema(schema, default=field.default)
         fields[name] = core.typed_dict_field(schema, required=field.is_required())
-    return SchemaValidator(core.typed_dict_schema(fields))
+    return core.typed_dict_schema(fields)
 
 
-_TYPED = _as_dict(_Typed.model_fields)
-_ROW = _as_dict(CheckIn.model_fields | _Typed.model_fields)
+_TYPED = SchemaValidator(_as_dict(_Typed.model_fields))
+_SCHEMAS = {name: model.__pydantic_core_schema__ for name, model in EVENT_TYPES.items()}
+_SCHEMAS["checkin"] = _as_dict(CheckIn.model_fields)
+_BY_TYPE = {name: SchemaValidator(schema) for name, schema in _SCHEMAS.items()}
+_ANY_TYPE = SchemaValidator(
+    core.union_schema(
+        [core.tagged_union_schema({**_SCHEMAS}, "type"), _SCHEMAS["checkin"]], mode="left_to_right"
+    )
+)
 
 
 def read_checkins(values: Sequence[bytes | None], received_ms: Sequence[int]) -> Intake:
@@ -55,7 +61,7 @@ def read_checkins(values: Sequence[bytes | None], received_ms: Sequence[int]) ->
 
 
 def arrange(messages: Sequence[Any], received_ms: Sequence[int]) -> Intake:
-    """As `read_checkins`, for `CheckIn` and `Forget` objects or dicts of their fields."""
+    """As `read_checkins`, for events or dicts of their fields."""
     return _gather(lambda share: list(map(_take_one, share)), messages, received_ms)
 
 
@@ -82,7 +88,7 @@ def read_query(value: bytes | None) -> Query | Failure | Refusal:
 
 
 def _gather(
-    validate: Callable[[Sequence[Any]], Sequence[Row | Forget | Refusal]],
+    validate: Callable[[Sequence[Any]], Sequence[Parsed]],
     given: Sequence[Any],
     received_ms: Sequence[int],
 ) -> Intake:
@@ -92,22 +98,22 @@ def _gather(
     return columns.pieces(received_ms)
 
 
-def _read_share(values: Sequence[Any]) -> Sequence[Row | Forget | Refusal]:
-    """Sound check-ins are validated with no Python between one record and the next."""
+def _read_share(values: Sequence[Any]) -> Sequence[Parsed]:
+    """Sound events are validated with no Python between one record and the next."""
     if all(values) and max(map(len, values)) <= MAX_RECORD_BYTES:
-        with suppress(ValidationError):
-            rows = list(map(_ROW.validate_json, values))
-            if "forget" not in map(itemgetter("type"), rows):
-                return rows
+        for validator in (_BY_TYPE["checkin"], _ANY_TYPE):
+            with suppress(ValidationError):
+                return list(map(validator.validate_json, values))
     return list(map(_read_one, values))
 
 
-def _read_one(value: bytes | None) -> Row | Forget | Refusal:
-    row = _parse(_ROW, value)
-    typed = row if isinstance(row, dict) else _parse(_TYPED, value)
-    if isinstance(typed, dict) and typed["type"] == "forget":
-        return _parse(Forget.__pydantic_validator__, value)
-    return row
+def _read_one(value: bytes | None) -> Parsed:
+    if isinstance(typed := _parse(_TYPED, value), Refusal):
+        return typed
+    try:
+        return _parse(_BY_TYPE[event_type(typed["type"])], value)
+    except ValueError as error:
+        return Refusal(0, "invalid", str(error))
 
 
 def _read_place(value: bytes | None, key: bytes | None) -> Place | Refusal:
@@ -119,18 +125,20 @@ def _read_place(value: bytes | None, key: bytes | None) -> Place | Refusal:
         return Refusal(0, "tombstone", "the record has no value, and its key is not a poi_id")
 
 
-def _take_one(message: Any) -> Row | Forget | Refusal:
+def _take_one(message: Any) -> Parsed:
     if isinstance(message, Mapping):
-        validator = Forget.__pydantic_validator__ if message.get("type") == "forget" else _ROW
         try:
-            return validator.validate_python(message)
+            return _BY_TYPE[event_type(message.get("type"))].validate_python(message)
         except ValidationError as error:
             return Refusal(0, "invalid", explain(error))
+        except ValueError as error:
+            return Refusal(0, "invalid", str(error))
     if isinstance(message, CheckIn):
         return vars(message)
-    if isinstance(message, Forget):
+    if isinstance(message, Event):
         return message
-    return Refusal(0, "invalid", f"must be a dict or a CheckIn, not {type(message).__name__}")
+    kind = type(message).__name__
+    return Refusal(0, "invalid", f"must be a dict or a CheckIn or other event, not {kind}")
 
 
 def _parse(validator: Any, value: bytes | None, limit: int | None = MAX_RECORD_BYTES) -> Any:

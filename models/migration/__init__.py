@@ -12,6 +12,7 @@ Fields = dict[str, Any]
 
 STEPS: dict[str, list[Callable[[Fields], None]]] = {
     "snapshot": [
+        visits.add_repairs,
         places.split_fields,
     ],
     "model": [],  # the trained model: in a snapshot, and alone when it is kept for rollback

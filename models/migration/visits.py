@@ -1,4 +1,4 @@
-"""What format 1's journal entries do not say about their users. The next retrain makes it exact."""
+"""What format 1 does not say about their users. The next retrain makes it exact."""
 
 from typing import Any
 
@@ -8,6 +8,10 @@ from flaneur.models.events.changes import HISTORY
 from flaneur.models.users.visits import repeats
 
 _MANY_PLACES = 100
+
+
+def add_repairs(snapshot: dict[str, Any]) -> None:
+    snapshot["repairs"] = [0, 0]
 
 
 def add_history(entry: dict[str, Any]) -> None:

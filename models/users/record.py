@@ -1,6 +1,6 @@
 """A user's record: one run of 32-bit words that kernels read in place.
 
-    header | BPR vector | centres | fine centres | tally of archived visits | recent visits
+    header | BPR vector | centres | fine centres | activity | archived tally | recent visits
 
 Only a heavy user has archived visits. They sit apart, and the tally sums them up by place, so
 reading or extending a record costs in proportion to distinct places, not visits.
@@ -121,7 +121,7 @@ def tally_archived(buffers: UserBuffers, record: Array) -> int:
 
 @part
 def tally_all(buffers: UserBuffers, record: Array) -> int:
-    """Fill the desk's tally with every place the user has been to, and return how many."""
+    """Fill the buffers' tally with every place the user has been to, and return how many."""
     distinct = tally_archived(buffers, record)
     for at in range(recent_start(record), len(record), VISIT_WORDS):
         distinct = tally_visit(buffers, distinct, record, at, i32(1))
@@ -172,7 +172,7 @@ def _read_centres(record: Array, at: int, count: int, out: Array) -> int:
 def load_centres(
     buffers: UserBuffers, record: Array, distinct: int, places: Array
 ) -> tuple[int, int]:
-    """Put a tallied user's centres on the desk, and return how many of each kind."""
+    """Put a tallied user's centres in the buffers, and return how many of each kind."""
     spots, basis = locate_tally(buffers, distinct, places)
     current = basis == record[BASIS]
     at = HEADER + record[VECTOR_WORDS]

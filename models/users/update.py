@@ -42,7 +42,7 @@ class Verdicts(NamedTuple):
     first: Array
     previous: Array  # (place, time) of the user's visit before it, or -1
     history: Array
-    steps: Array  # the user, then `LESSONS` places they liked, then as many others
+    steps: Array  # the user, then `STEPS_PER_CHECKIN` places they liked, then as many others
 
 
 class Recorded(NamedTuple):
@@ -171,6 +171,7 @@ def _record(
         after[h.OLDEST] = np.int32(oldest)
         after[h.VECTOR_WORDS], after[h.TRAINING] = vector_words, 0
         end = _write_centres(buffers, distinct, places, after, h.HEADER + vector_words)
+        end = _copy(before, _activity_start(before), h.tally_start(before), after, end)
         spill = size - h.KEPT * h.VISIT_WORDS if size > h.SPILL_AT * h.VISIT_WORDS else 0
         spilled.starts[user + 1] = _copy(recent, 0, spill, spilled.words, spilled.starts[user])
         end = _write_tally(buffers, before, recent[:spill], after, end)
@@ -184,6 +185,12 @@ def _copy(source: Array, start: int, stop: int, target: Array, at: int) -> int:
     for i in range(np.uint64(stop - start)):
         target[np.uint64(at) + i] = source[np.uint64(start) + i]
     return at + stop - start
+
+
+@inline
+def _activity_start(record: Array) -> int:
+    centres = record[h.CENTRES] + record[h.FINE_CENTRES]
+    return h.HEADER + record[h.VECTOR_WORDS] + centres * mgm.CENTRE_WIDTH
 
 
 @inline

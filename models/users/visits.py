@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from flaneur.models.compute.jit import Array
-from flaneur.models.events.changes import HISTORY, VISIT, Entry, Removed, Visited
+from flaneur.models.events.changes import HISTORY, VISIT, Entry, Removed, Visited, parts
 from flaneur.models.places.visit_times import visit_keys
 from flaneur.models.users import record as h
 
@@ -41,12 +41,27 @@ def collect(records: Sequence[bytes], archives: Sequence[bytes | None]) -> Array
     return visits
 
 
+def latest_visit(record: bytes) -> int:
+    """Its epoch second, or -1."""
+    return header_word(record, h.TIME - h.VISIT_WORDS) if header_word(record, h.RECENT) else -1
+
+
+def places_of(record: bytes) -> Array:
+    """The places of a record's visits, the archived ones included. Some may be repeated."""
+    words = np.frombuffer(record, np.int32)
+    recent = len(words) - words[h.RECENT] * h.VISIT_WORDS
+    tally = words[recent - words[h.TALLIED] * h.TALLY_WORDS : recent]
+    return np.append(tally[h.PLACE :: h.TALLY_WORDS], words[recent + h.PLACE :: h.VISIT_WORDS])
+
+
 def reconcile(scanned: Array, entries: Iterable[Entry]) -> Array:
     """The visits as of the last entry, given a scan made while the entries were being written.
 
     Whatever the scan saw of a visit, the last entry that names it decides.
     """
-    moves = [entry for entry in entries if isinstance(entry, Visited | Removed)]
+    moves = [
+        each for entry in entries for each in parts(entry) if isinstance(each, Visited | Removed)
+    ]
     visits = np.concatenate([scanned, *(entry.visits for entry in moves)])
     present = np.repeat(
         [True, *(isinstance(entry, Visited) for entry in moves)],

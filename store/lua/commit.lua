@@ -47,6 +47,7 @@ redis.call('HSET', head, 'position', position)
 upgrade(terms.format, position)
 for _, mark in ipairs(terms.marks) do redis.call('HSET', head, mark, number) end
 for counter, amount in pairs(terms.counters) do redis.call('HINCRBY', head, counter, amount) end
+for name, amount in pairs(terms.tallies) do redis.call('HINCRBY', prefix .. 'tallies', name, amount) end
 
 on_users('HSET', written[1], written[2])
 on_users('HDEL', deleted[1], deleted[2])
@@ -59,6 +60,8 @@ for i = rewritten[1], rewritten[2], 2 do
 end
 for i = appended[1], appended[2], 2 do redis.call('APPEND', archive(ARGV[i]), ARGV[i + 1]) end
 
-for _, move in ipairs(terms.moves) do redis.call('HSET', cursors, move[1], move[3]) end
+for _, move in ipairs(terms.moves) do
+  if move[3] ~= move[2] then redis.call('HSET', cursors, move[1], move[3]) end
+end
 if terms.ends_turn then redis.call('DEL', turn) end
 return {'committed', position, tip}

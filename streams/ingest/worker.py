@@ -121,6 +121,7 @@ class Ingest(Worker):
         self._seen = positions, applied
         if (self.topics.checkins, 0) in positions:
             await self.on_engine(self._sweeper.step)
+            await self.on_engine(self._writer.repair)
 
     def _maintain(self) -> None:
         head = self.store.head()

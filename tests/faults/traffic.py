@@ -4,13 +4,13 @@ import logging
 import random
 import threading
 from collections import Counter, deque
-from itertools import chain
 from operator import itemgetter
 
 from confluent_kafka import Producer
 
 from flaneur.batch.generate import generate
 from flaneur.streams.kafka.topics import client_config, ensure_topics
+from tests.faults.mixing import mix_in_other_events
 from tests.support.commands import PATIENCE, eventually
 from tests.support.exact import assert_holds_exactly
 from tests.support.topics import Reader, encoded
@@ -21,19 +21,25 @@ BAD = [None, b"\xff\xfe", b'{"user_id": ', b'{"user_id": "u1", "poi_id": "p1"}']
 
 
 class Traffic:
-    """Sends bursts on demand, and a trickle of check-ins and queries all the time."""
+    """Sends bursts on demand, and a trickle of events and queries all the time."""
 
     def __init__(self, settings, size, seed):
         self.world, self._random = generate(size, cities=3, seed=seed), random.Random(seed)
-        values = [value for batch in self.world.record_batches(50_000) for _, value in batch]
-        repeats = self._random.choices(values, k=size // 50)
+        self._events = self.world.checkins()
+        self._same_as, erased = mix_in_other_events(self._events, self._random)
+        repeats = self._random.sample(self._events[:size], size // 50)
+        others = [each for each in self._events if "type" in each]
+        sent = [*self._events, *erased, *repeats, *self._random.choices(others, k=size // 50)]
         bad = self._random.choices(BAD, k=size // 500)
         self.expected = {"checkins": size, "duplicates": len(repeats), "rejected": len(bad)}
-        values += repeats + bad
+        self._topics = ensure_topics(settings)
+        values = [(self._topics.checkins, value) for value in [*map(encoded, sent), *bad]]
         self._random.shuffle(values)
+        self._places = [{"poi_id": a, "same_as": b} for a, b in self._same_as.items()]
+        for place in self._places:
+            values.insert(self._random.randrange(size // 2), (self._topics.places, encoded(place)))
         self.asked = []
         self._unsent, self._users = deque(values), size // 50
-        self._topics = ensure_topics(settings)
         # Idempotent and patient, so that Kafka holds each record exactly once whatever happens.
         config = {"enable.idempotence": True, "message.timeout.ms": 0}
         config |= {"queue.buffering.max.messages": 0, "sticky.partitioning.linger.ms": 0}
@@ -50,12 +56,12 @@ class Traffic:
         self._thread.join()
 
     def __iter__(self):
-        return chain.from_iterable(self.world.batches(50_000))
+        return iter(self._events)
 
     def burst(self, count):
         for _ in range(count):
             try:
-                self._producer.produce(self._topics.checkins, self._unsent.popleft())
+                self._producer.produce(*self._unsent.popleft())
             except IndexError:
                 return
 
@@ -65,8 +71,8 @@ class Traffic:
         assert self._producer.flush(PATIENCE) == 0
 
     def assert_applied(self, settings, status):
-        """Every check-in counted once, every bad record rejected, and every query replied to."""
-        assert_holds_exactly(settings, self)
+        """Every event counted once, every bad record rejected, and every query replied to."""
+        assert_holds_exactly(settings, self, self._places, self._same_as)
         assert status.items() >= (self.expected | {"lost": 0, "resets": 0}).items()
         with Reader(settings, "rejects") as rejects:
             source = itemgetter("partition", "offset")

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from flaneur.batch.generate import generate
+from flaneur.models.events.changes import Declared
 from flaneur.store.errors import DeploymentError, DivergedError, UnavailableError
 from flaneur.store.head import Cursor
 from flaneur.store.writer import FencedError, Move
@@ -20,7 +21,7 @@ def before_commits(monkeypatch, writer, interfere, times=1):
 
     def interrupted(*arguments):
         change = plan(*arguments)
-        if (turn := next(turns, None)) is not None:
+        if not isinstance(change.entry, Declared) and (turn := next(turns, None)) is not None:
             interfere(turn)
         return change
 

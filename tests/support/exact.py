@@ -1,10 +1,9 @@
 """The state that depends only on the set of records, from Redis and from one batch in memory."""
 
-from datetime import datetime
-
 from flaneur.models.recommender import Recommender
 from flaneur.store.replica import Replica
 from flaneur.store.store import Store
+from tests.models.engine.streams import corrected, identity, standing
 
 
 def stored_state(settings):
@@ -18,38 +17,33 @@ def stored_state(settings):
     return _state(replica.engine, users)
 
 
-def batch_state(checkins):
+def batch_state(events, places=()):
     batch = Recommender()
-    batch.learn(checkins)
+    batch.update_places(places)
+    batch.learn(events)
     users = [(u, record, bytes(batch.archives.get(u, b""))) for u, record in batch.records.items()]
     return _state(batch.engine, users)
 
 
-def assert_holds_exactly(settings, checkins):
-    """Redis holds these check-ins, none lost and none doubled, and what follows from them."""
-    stored = stored_state(settings)
-    given = {_identity(checkin) for checkin in checkins}
-    assert len(stored["visits"]) == len(given), "check-ins were lost or doubled"
-    assert set(stored["visits"]) == given, "other check-ins were stored"
-    for name, expected in batch_state(checkins).items():
-        # Compared apart from the assertion, since pytest's diff of such values takes minutes.
+def assert_holds_exactly(settings, events, places=(), same_as=None):
+    """Redis holds what these events come to, none lost and none doubled, and what follows."""
+    stored, right = stored_state(settings), corrected(events, same_as)
+    assert len(stored["events"]) == len(right), "events were lost or doubled"
+    # Compared apart from the assertions, since pytest's diff of such values takes minutes.
+    is_equal = set(stored["events"]) == set(map(identity, right))
+    assert is_equal, "other events were stored"
+    for name, expected in batch_state(right, places).items():
         is_equal = stored[name] == expected
         assert is_equal, f"the stored {name} differ from a batch computation"
 
 
 def _state(engine, users):
-    descriptions = ((user_id, engine.describe_user(record)) for user_id, record, _ in users)
+    abouts = ((user_id, engine.describe_user(record)) for user_id, record, _ in users)
+    events = standing(each for user in users for each in engine.export_checkins(*user))
     return {
-        "visits": sorted(
-            _identity(each) for user in users for each in engine.export_checkins(*user)
-        ),
-        "centres": {u: (about["centres"], about["fine_centres"]) for u, about in descriptions},
+        "events": events,
+        "visits": [each for each in events if each[0] == "checkin"],
+        "centres": {u: (a["centres"], a["fine_centres"]) for u, a in abouts if a["checkins"]},
         "counts": {c["full_name"]: engine.describe_city(c["full_name"]) for c in engine.cities()},
         "places": engine.place_count,
     }
-
-
-def _identity(checkin):
-    time = checkin["timestamp"]
-    seconds = datetime.fromisoformat(time).timestamp() if isinstance(time, str) else time
-    return checkin["user_id"], checkin["poi_id"], int(seconds)

@@ -63,9 +63,9 @@ class FieldStore:
         """Each id's number, or -1."""
         return np.fromiter(map(self.numbers.get, poi_ids, repeat(-1)), np.int32, len(poi_ids))
 
-    def news(self, checkins: CheckIns, which: Array, visits: Array) -> Facts:
+    def news(self, checkins: CheckIns, which: Array, visits: Array, whole: bool) -> Facts:
         """What the visits made of `checkins[which]` say that is not usual for their places."""
-        return self.votes.differences(checkins, which, visits)
+        return self.votes.differences(checkins, which, visits, whole)
 
     def edit(self, messages: Sequence[Mapping[str, Any]]) -> Array:
         """Apply catalogue messages in order, and return the distinct places that they affect."""

@@ -31,11 +31,11 @@ class Votes:
         for poll in self.polls:
             poll.clear(places, size)
 
-    def differences(self, checkins: CheckIns, which: Array, visits: Array) -> Facts:
-        """The facts of the visits made of `checkins[which]`."""
+    def differences(self, checkins: CheckIns, which: Array, visits: Array, whole: bool) -> Facts:
+        """The facts of the visits made of `checkins[which]`. `whole` leaves none out."""
         place, facts = visits["place"], []
         # Another worker may give such a place its usual texts before this entry is applied.
-        unvisited = self.visitors[place] == 0
+        unvisited = (self.visitors[place] == 0) | whole
         for number, poll in enumerate(self.polls[:POSITION]):
             column = getattr(checkins, poll.field.name)
             given, usual = np.fromiter(column, object, len(column))[which], poll.usual[place]
@@ -44,14 +44,6 @@ class Votes:
                 if np.count_nonzero(kept := (texts != usual[rows]) | unvisited[rows]):
                     facts.append([number, rows[kept].tolist(), texts[kept].tolist()])
         return facts
-
-    def held_by(self, visits: Array) -> Facts:
-        """The votes of these visits' users, as facts that can go with the visits when they move."""
-        pairs = visits[["place", "person"]].tolist()
-        return [
-            [number, list(range(len(pairs))), [poll.vote_of(*pair) for pair in pairs]]
-            for number, poll in enumerate(self.polls[:POSITION])
-        ]
 
     def cast(self, visits: Array, first: Array, facts: Facts, is_private: IsPrivate) -> Array:
         """Take in what visits say, and return the distinct places that may have changed."""

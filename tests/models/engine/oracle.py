@@ -106,7 +106,9 @@ def centres(spots, radius_km, most, share=0.02):
 def assert_exact(recommender, checkins, edits=()):
     """The recommender's visits, places, centres, counts and weights are those of these messages."""
     oracle = Oracle(checkins, edits)
-    stored = [(c["user_id"], c["poi_id"], _second(c)) for c in exported(recommender)[2]]
+    stored = [
+        (c["user_id"], c["poi_id"], _second(c)) for c in exported(recommender)[2] if "type" not in c
+    ]
     assert sorted(stored) == sorted(identity for identity, _ in oracle.visits)
 
     spots, status = oracle.spots(), recommender.status()

@@ -112,14 +112,13 @@ def test_planning_alters_nothing_and_can_be_redone(history):
     recommender = learnt(history[:2000])
     engine = recommender.engine
     [(work, _)], _ = arrange(history[2000:], [1000 * MONDAY] * 1000)
-    records = [recommender.records.get(user) for user in work.user_ids]
-    with pytest.raises(LookupError, match="declared"):
-        engine.plan(work, records, {}, 7)
-    engine.apply(engine.declare(work))
-    assert engine.declare(work) is None
+    records, archives = recommender.records, {u: bytes(a) for u, a in recommender.archives.items()}
+    declared = engine.plan(work, records, archives, 7).entry
+    assert declared.poi_ids
+    engine.apply(declared)
 
     before = codec.encode(engine.save())
-    first, second = (engine.plan(work, records, {}, 7) for _ in range(2))
+    first, second = (engine.plan(work, records, archives, 7) for _ in range(2))
     assert codec.encode(engine.save()) == before
     assert first.records == second.records
     assert {record[:8] for record in first.records.values()} == {(7).to_bytes(8, "little")}
@@ -132,7 +131,7 @@ def test_planning_alters_nothing_and_can_be_redone(history):
 def test_a_place_that_was_only_declared_is_not_counted():
     engine = Recommender().engine
     [(work, _)], _ = arrange([visit("a", "p")], [1000 * MONDAY])
-    engine.apply(engine.declare(work))
+    engine.apply(engine.plan(work, {}, {}, 0).entry)
     assert engine.place_count == 0
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from flaneur import CheckIn, Query
 from flaneur.models.events.admission import objection
-from flaneur.models.events.changes import CheckIns, Erasures
+from flaneur.models.events.changes import CheckIns, Events
 from flaneur.models.events.intake import Refusal, read_checkins, read_places, read_query
 from flaneur.models.limits import MAX_RECORD_BYTES
 from flaneur.models.messages.replies import Failure
@@ -57,6 +57,7 @@ BAD = {
         "invalid",
         "needs lat and lon",
     ),
+    "unknown type": (record(type="visit"), "invalid", "type"),
     "forget nobody": (b'{"type": "forget"}', "invalid", "user_id"),
 }
 
@@ -73,7 +74,7 @@ def test_a_bad_record_is_refused_and_its_neighbours_are_kept(value, code, words)
 
 def test_refusals_keep_their_index_in_a_long_batch():
     values = [record(poi_id=n) for n in range(1000)]
-    spoilt = dict(zip(range(0, 1000, 33), BAD.values(), strict=False))
+    spoilt = dict(zip(range(0, 1000, 25), BAD.values(), strict=False))
     for index, (value, _, _) in spoilt.items():
         values[index] = value
     [(work, _)], refusals = read(*values)
@@ -102,22 +103,28 @@ def test_the_first_and_last_seconds_allowed_are_accepted():
     assert work.time.tolist() == [0, MONDAY + DAY]
 
 
-def test_unknown_fields_and_types_are_ignored():
-    [(work, _)], refusals = read(record(mood={"a": [1]}, name="forget"), record(type="visit"))
+def test_unknown_fields_are_ignored():
+    [(work, _)], refusals = read(record(mood={"a": [1]}, name="forget"), record(type="checkin"))
     assert (len(work.time), refusals) == (2, [])
+
+
+def test_events_of_different_types_are_one_piece_of_work():
+    [(work, end)], _ = read(record(type="like"), GOOD, record(type="merge", into="v"), GOOD)
+    assert (len(work.checkins.time), list(work.sent), end) == (2, ["like", "merge"], 4)
+    assert work.user_ids == ["u", "v"]
 
 
 def test_a_forget_splits_the_batch_and_each_piece_says_where_it_ends():
     pieces, _ = read(GOOD, None, FORGET, FORGET, GOOD, GOOD, None)
     ends = [(type(work), end) for work, end in pieces]
-    assert ends == [(CheckIns, 1), (Erasures, 4), (CheckIns, 7)]
+    assert ends == [(CheckIns, 1), (Events, 4), (CheckIns, 7)]
     assert pieces[1][0].user_ids == ["7"]
 
 
 @pytest.mark.parametrize("spelling", [b"forget", rb"\u0066orget"])
-def test_a_forget_with_all_of_a_checkins_fields_is_still_a_forget(spelling):
-    [(work, _)], _ = read(record(type="?").replace(b"?", spelling))
-    assert work == Erasures(["u"], [1000 * MONDAY], [])
+def test_a_forget_with_a_checkins_fields_is_neither(spelling):
+    [], [refusal] = read(record(type="?").replace(b"?", spelling))
+    assert "undo" in refusal.reason
 
 
 def test_an_empty_batch_is_no_work():
