@@ -46,7 +46,7 @@ class Compactor:
 
     def _is_due(self, head: Head) -> bool:
         limit = max(self._store.settings.journal_mb * 2**20, head.snapshot_bytes / 2)
-        return head.erasure_pending or head.written - head.folded > limit
+        return head.erasure_pending or head.written - head.compacted > limit
 
     def _start(self, head: Head) -> None:
         started = time.monotonic()

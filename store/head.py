@@ -66,7 +66,7 @@ class Head(Counters):
     """Those up to this one have left Redis's files too."""
     written: int = 0
     """The weight in bytes of all entries ever written."""
-    folded: int = 0
+    compacted: int = Field(0, alias="folded")
     """How much of that the snapshot covers."""
 
     lineage: str = ""

@@ -44,7 +44,7 @@ def publish(
 ) -> None:
     """Make an engine that stands at the replica's position the live one, in one step.
 
-    It first learns what arrived since. `previous` replaces the generation kept for rollback.
+    It first learns what arrived since. `previous` replaces the model kept for rollback.
     """
     store = replica.store
     kept = snapshots.uploaded(store, codec.encode(previous)) if previous else nullcontext(False)
@@ -61,6 +61,6 @@ def publish(
 
 
 def previous_model(store: Store) -> dict[str, Any] | None:
-    """The generation that the last retrain replaced, unless it has been restored already."""
+    """The model that the last retrain replaced, unless it has been restored already."""
     blob = store.head().previous
     return codec.decode(snapshots.download(store, "previous", blob)) if blob else None

@@ -139,8 +139,8 @@ class Settings(BaseSettings, ModelSettings):
     @property
     def redis_address(self) -> str:
         """Where Redis is, without credentials, for messages."""
-        url = urlsplit(self.redis)
-        return url.netloc.rpartition("@")[2] or url.path
+        url = self.redis_url
+        return ",".join(f"{host}:{port}" for host, port in url.hosts) or urlsplit(url.first).path
 
     @property
     def kafka_protocol(self) -> str:

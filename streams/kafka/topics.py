@@ -217,7 +217,7 @@ class Admin:
             where = f"Kafka at {self._settings.kafka}"
             for code in _REFUSED:
                 if code in self._faults:
-                    # A login that has worked may only have met a broker or token service restarting.
+                    # A login that has worked before may only have met a server restarting.
                     kind = UnavailableError if self._has_answered else DeploymentError
                     raise kind(f"{where} refused us: {self._faults[code]}") from None
             cause, which = error.args[0], " or ".join(topics)

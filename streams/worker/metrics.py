@@ -68,7 +68,7 @@ class Metrics:
             self._totals.labels(what).set(total)
         self._version.set(head.version)
         self._age.set(time.time() - (head.trained_at or float("nan")))
-        self._journal.set(head.written - head.folded)
+        self._journal.set(head.written - head.compacted)
         self._erasure.set(head.erasure_pending)
         self._erasure_age.set(time.time() - head.erasure_since if head.erasure_since else 0)
         self._rewrite.set(head.rewrite_pending)

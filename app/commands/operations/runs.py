@@ -36,10 +36,10 @@ def show(run: Run, as_json: bool) -> None:
             f"Trained on {found['checkins']:,} check-ins by {found['users']:,} users "
             f"at {found['places']:,} places."
         )
-        for name, (title, rival) in _CHECKS.items():
+        for name, (title, baseline) in _CHECKS.items():
             if check := found[name]:
                 click.echo(
-                    f"  {title}: {check['new']:.3f}, against {check['rival']:.3f} for {rival}, "
+                    f"  {title}: {check['new']:.3f}, against {check['rival']:.3f} for {baseline}, "
                     f"on {check['cases']:,} held-out check-ins"
                 )
         weights = "fitted to this data" if found["fitted_weights"] else "the shipped ones"

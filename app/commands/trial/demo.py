@@ -66,13 +66,13 @@ def _publish_generated(settings: Settings) -> int:
     from flaneur.streams.kafka.publish import Publisher
 
     with step("Generating a city of made-up people and places"), Publisher(settings) as publisher:
-        world = generate(_GENERATED_CHECKINS, end=int(time.time()) - 7200)
-        keys, values = zip(*world.records(), strict=True)
-        listings = world.listings()
+        generated = generate(_GENERATED_CHECKINS, end=int(time.time()) - 7200)
+        keys, values = zip(*generated.records(), strict=True)
+        listings = generated.listings()
         poi_ids = [place["poi_id"].encode() for place in listings]
         publisher.send(publisher.topics.places, poi_ids, list(map(orjson.dumps, listings)))
         publisher.send(publisher.topics.checkins, keys, values)
-    return len(world) + len(listings)
+    return len(generated) + len(listings)
 
 
 def _await_ingest(stack: Stack, sent: int) -> dict[str, Any]:

@@ -24,7 +24,7 @@ def test_memory_levels_off_with_a_fixed_population_and_retention(flaneur, settin
 
     def at_rest():
         head = store.head()
-        small = head.written - head.folded <= max(JOURNAL_MB * 2**20, head.snapshot_bytes / 2)
+        small = head.written - head.compacted <= max(JOURNAL_MB * 2**20, head.snapshot_bytes / 2)
         return small and head.trimmed == sequence(head.base) and head.checkins == 0
 
     def after_a_spell():
