@@ -14,17 +14,11 @@ from flaneur.models.events.changes import Edits
 from flaneur.models.events.columns import Columns, Intake, Parsed
 from flaneur.models.events.columns import Refusal as Refusal
 from flaneur.models.limits import MAX_RECORD_BYTES
-from flaneur.models.messages.base import Id, explain
+from flaneur.models.messages.base import explain
 from flaneur.models.messages.events import EVENT_TYPES, CheckIn, Event, event_type
 from flaneur.models.messages.places import Place
-from flaneur.models.messages.queries import Query
-from flaneur.models.messages.replies import Failure, Problem
 
 _SHARE = 200  # records validated at a time, so that their dicts reuse memory that is still cached
-
-
-class _Addressed(BaseModel):
-    request_id: Id
 
 
 class _Typed(BaseModel):
@@ -75,18 +69,6 @@ def read_places(values: Sequence[bytes | None], keys: Sequence[bytes | None] = (
     return [(Edits(places), len(values))] if places else [], refusals
 
 
-def read_query(value: bytes | None) -> Query | Failure | Refusal:
-    """A query, the error to reply with, or a refusal when there is nobody to reply to."""
-    query = _parse(Query.__pydantic_validator__, value)
-    if isinstance(query, Query):
-        return query if query.request_id else Refusal(0, "invalid", "request_id: Field required")
-    addressed = _parse(_Addressed.__pydantic_validator__, value, limit=None)
-    if isinstance(addressed, Refusal):
-        return query if query.code == "too_large" else addressed
-    problem = Problem(code="invalid_query", message=query.reason)
-    return Failure(request_id=addressed.request_id, error=problem)
-
-
 def _gather(
     validate: Callable[[Sequence[Any]], Sequence[Parsed]],
     given: Sequence[Any],
@@ -108,17 +90,17 @@ def _read_share(values: Sequence[Any]) -> Sequence[Parsed]:
 
 
 def _read_one(value: bytes | None) -> Parsed:
-    if isinstance(typed := _parse(_TYPED, value), Refusal):
+    if isinstance(typed := parse_record(_TYPED, value), Refusal):
         return typed
     try:
-        return _parse(_BY_TYPE[event_type(typed["type"])], value)
+        return parse_record(_BY_TYPE[event_type(typed["type"])], value)
     except ValueError as error:
         return Refusal(0, "invalid", str(error))
 
 
 def _read_place(value: bytes | None, key: bytes | None) -> Place | Refusal:
     if value is not None:
-        return _parse(Place.__pydantic_validator__, value)
+        return parse_record(Place.__pydantic_validator__, value)
     try:
         return Place(poi_id=(key or b"").decode(), deleted=True)
     except ValueError:
@@ -141,7 +123,7 @@ def _take_one(message: Any) -> Parsed:
     return Refusal(0, "invalid", f"must be a dict or a CheckIn or other event, not {kind}")
 
 
-def _parse(validator: Any, value: bytes | None, limit: int | None = MAX_RECORD_BYTES) -> Any:
+def parse_record(validator: Any, value: bytes | None, limit: int | None = MAX_RECORD_BYTES) -> Any:
     """What the validator makes of a record, or a `Refusal` whose index is still to be set."""
     if value is None:
         return Refusal(0, "tombstone", "the record has no value")

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from flaneur.models.events.intake import Refusal, _parse
+from flaneur.models.events.intake import Refusal, parse_record
 from flaneur.models.messages.base import Id
 from flaneur.models.messages.queries import Query
 from flaneur.models.messages.replies import ErrorCode, Failure, Problem
@@ -19,10 +19,10 @@ def failure(request_id: str | None, code: ErrorCode, message: str) -> Failure:
 
 def parse_query(model: type[Query], value: bytes | None) -> Query | Failure:
     """The query, or the error to reply with, which has the `request_id` if that can be read."""
-    query = _parse(model.__pydantic_validator__, value, MAX_QUERY_BYTES)
+    query = parse_record(model.__pydantic_validator__, value, MAX_QUERY_BYTES)
     if not isinstance(query, Refusal):
         return query
-    addressed = _parse(_Addressed.__pydantic_validator__, value, None)
+    addressed = parse_record(_Addressed.__pydantic_validator__, value, None)
     return failure(getattr(addressed, "request_id", None), "invalid_query", query.reason)
 
 
@@ -31,7 +31,7 @@ def read_query(value: bytes | None) -> Query | Failure | Refusal:
     query = parse_query(Query, value)
     if query.request_id:
         return query
-    return _parse(_Addressed.__pydantic_validator__, value, MAX_QUERY_BYTES)
+    return parse_record(_Addressed.__pydantic_validator__, value, MAX_QUERY_BYTES)
 
 
 def footprint(value: bytes) -> int:

@@ -6,12 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flaneur import CheckIn, Query
+from flaneur import CheckIn
 from flaneur.models.events.admission import objection
 from flaneur.models.events.changes import CheckIns, Events
-from flaneur.models.events.intake import Refusal, read_checkins, read_places, read_query
+from flaneur.models.events.intake import read_checkins, read_places
 from flaneur.models.limits import MAX_RECORD_BYTES
-from flaneur.models.messages.replies import Failure
 from tests.models.engine.support import DAY, MONDAY, unlocated, visit
 
 
@@ -167,18 +166,3 @@ def test_bad_places_are_refused_by_index():
         (2, "invalid"),
         (3, "invalid_json"),
     ]
-
-
-def test_a_bad_query_is_answered_if_it_says_whom_to_answer():
-    assert read_query(b'{"request_id": 5, "k": 3}') == Query(request_id="5", k=3)
-    padded = json.dumps({"request_id": "r", "city": "x" * MAX_RECORD_BYTES}).encode()
-    for value, words in ((b'{"request_id": "r", "radius": 1}', "radius"), (padded, "limit")):
-        failure = read_query(value)
-        assert isinstance(failure, Failure)
-        assert (failure.request_id, failure.error.code) == ("r", "invalid_query")
-        assert words in failure.error.message
-
-
-@pytest.mark.parametrize("value", [None, b"{", b"{}", b'{"k": 0}', b'{"request_id": []}'])
-def test_a_query_with_no_readable_request_id_is_refused(value):
-    assert isinstance(read_query(value), Refusal)
