@@ -43,7 +43,7 @@ def warm(shared: SharedState) -> None:
     """Load the kernels, so that no request has to."""
     describe_user(shared, h.BLANK)
     _weight(shared.places.counts, 0, 0)
-    find_places(shared, "any name", 1, None)
+    find_places(shared, "any name")
     poll.warm()
 
 
@@ -84,6 +84,16 @@ def _centre(row: list[float]) -> Plain:
     }
 
 
+def place_figures(shared: SharedState) -> dict[str, int]:
+    """What `status` says about places."""
+    places, totals = shared.places, shared.places.totals
+    return {
+        "places": len(places.fields.numbers) - len(shared.unused) - totals["deleted"],
+        "private_places": totals["private"],
+        "unparsed_hours": totals["unparsed_hours"],
+    }
+
+
 def describe_place(shared: SharedState, poi_id: str) -> Plain | None:
     """A place's fields in force, as a `Place` message. None if it is unknown or deleted."""
     fields = shared.places.fields
@@ -96,7 +106,9 @@ def describe_place(shared: SharedState, poi_id: str) -> Plain | None:
     return message | fields.entry(place)
 
 
-def find_places(shared: SharedState, text: str, limit: int, city: str | None) -> list[Plain]:
+def find_places(
+    shared: SharedState, text: str, limit: int = 20, city: str | None = None
+) -> list[Plain]:
     """Places that may be shown and have every word of the text in their names.
 
     Those with just that name come first, and then those with most visitors.

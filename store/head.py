@@ -53,7 +53,7 @@ class Head(Counters):
     base: str = "0-0"
     """The last entry that the snapshot covers."""
     noted: str = "0-0"
-    """The entry as of which `places` was counted."""
+    """The entry as of which places were counted."""
     trimmed: int = 0
     """Entries up to this sequence number are gone."""
     erasure: int = 0
@@ -79,6 +79,8 @@ class Head(Counters):
     """The model kept for rollback."""
 
     places: int = 0
+    private_places: int = 0
+    unparsed_hours: int = 0
     version: int = 0
     last_version: int = 0
     trained_at: float | None = None

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
-from flaneur.models import codec
+from flaneur.models import codec, inspection
 from flaneur.models.engine import Engine
 from flaneur.models.events.changes import Entry
 from flaneur.models.users.merges import owner_of
@@ -138,8 +139,9 @@ class Replica:
         return snapshots.Snapshot(data, self.position, self.lineage, self.written)
 
     def note_places(self) -> None:
-        """Store the number of places for `flaneur status`, which loads no engine."""
-        self.store.run("note", self.position, self.lineage, self.engine.place_count)
+        """Store the figures about places for `flaneur status`, which loads no engine."""
+        figures: Any = inspection.place_figures(self.engine.shared).items()
+        self.store.run("note", self.position, self.lineage, *chain.from_iterable(figures))
 
     def _open(self) -> Head:
         """The head. A Redis that has been emptied gets its model settings back."""

@@ -25,6 +25,8 @@ class StatusReader:
         lag = sum(behind(cursors.get(at), extent) for at, extent in extents.items())
         return head.counters | {
             "places": head.places,
+            "private_places": head.private_places,
+            "unparsed_hours": head.unparsed_hours,
             # Places are counted a moment after each commit, which is not done until then.
             "lag": max(lag, int(head.noted != head.position)),
             "model_version": head.version,

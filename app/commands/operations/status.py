@@ -8,7 +8,16 @@ import click
 from flaneur.commands.options import with_settings
 from flaneur.store.settings import Settings
 
-_ONLY_IF_ANY = ("expired", "swept", "erased", "forgotten", "lost", "resets", "erasure_pending")
+_ONLY_IF_ANY = (
+    "expired",
+    "swept",
+    "erased",
+    "forgotten",
+    "lost",
+    "resets",
+    "erasure_pending",
+    "unparsed_hours",
+)
 
 
 @click.command("status")

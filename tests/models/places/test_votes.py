@@ -1,0 +1,128 @@
+"""A place is what most of its visitors say."""
+
+import random
+
+import pytest
+
+from flaneur import Recommender
+from flaneur.models.inspection import describe_place, place_figures
+from tests.models.engine.support import (
+    DAY,
+    at,
+    exported,
+    in_batches,
+    learnt,
+    unlocated,
+    untidy_world,
+    visit,
+)
+
+TRUE = {"category": "Bar", "name": "The Moth", "city": "New York", **at()}
+FALSE = {"category": "Art Gallery", "name": "A Scam", "city": "Asdf", **at("Sydney")}
+CROWD = [visit(f"u{n}", "p", n, **TRUE) for n in range(136)]
+
+
+def described(recommender, *poi_ids):
+    return [describe_place(recommender.engine.shared, poi_id) for poi_id in poi_ids or ["p"]]
+
+
+def restored(recommender):
+    _, places, checkins = exported(recommender)
+    return learnt(checkins, places)
+
+
+@pytest.mark.parametrize("liars_first", [False, True])
+@pytest.mark.parametrize(("accounts", "times"), [(1, 1), (1, 500), (20, 3)])
+def test_no_backdated_checkin_account_or_handful_changes_a_busy_place(accounts, times, liars_first):
+    lies = [
+        visit(f"liar{n}", "p", -DAY - time, **FALSE)
+        for n in range(accounts)
+        for time in range(times)
+    ]
+    recommender = in_batches(Recommender(), lies + CROWD if liars_first else CROWD + lies, 50)
+    for each in (recommender, recommender.copy(), restored(recommender)):
+        assert described(each) == [{"poi_id": "p", **TRUE}]
+
+
+def test_a_handful_cannot_outvote_the_one_visitor_who_described_a_busy_place():
+    silent = [unlocated(f"u{n}", "p", n) for n in range(1, 136)]
+    recommender = learnt([CROWD[0], *silent])
+    recommender.learn(visit(f"liar{n}", "p", -DAY, **FALSE) for n in range(20))
+    assert described(recommender) == [{"poi_id": "p", **TRUE}]
+
+
+def test_a_place_changes_when_most_of_its_visitors_say_so():
+    recommender = learnt(CROWD[:3])
+    recommender.learn(visit(f"new{n}", "p", DAY, **FALSE) for n in range(4))
+    assert described(recommender) == [{"poi_id": "p", **FALSE}]
+    recommender.forget("new0")
+    recommender.forget("new1")
+    assert described(recommender) == [{"poi_id": "p", **TRUE}]
+
+
+def test_spellings_of_one_category_vote_together():
+    names = ["Pub", "pub", "PUB", "Pub", "Bar", "Bar", "Bar"]
+    recommender = learnt(visit(n, "p", category=name) for n, name in enumerate(names))
+    assert described(recommender)[0]["category"] == "Pub"
+
+
+def test_readings_that_all_differ_give_the_one_in_the_middle():
+    readings = [at(north_km=km) for km in (-900, 0.01, 0.02, 0.03, 0.04)]
+    recommender = learnt(visit(n, "p", **reading) for n, reading in enumerate(readings))
+    assert described(recommender)[0]["lat"] == readings[2]["lat"]
+
+
+def test_zero_zero_is_no_position():
+    recommender = learnt(visit(user, "p", lat=0, lon=0) for user in "abc")
+    assert "lat" not in described(recommender)[0]
+    recommender.learn([visit("d", "p")])
+    recommender.update_places([{"poi_id": "p", "lat": 0, "lon": 0}])
+    assert described(recommender)[0]["lat"] == at()["lat"]
+
+
+def test_a_field_outlives_the_only_visitor_who_gave_it_until_another_does():
+    recommender = learnt([CROWD[0], unlocated("b", "p")])
+    recommender.forget("u0")
+    for each in (recommender, recommender.copy(), restored(recommender)):
+        assert described(each) == [{"poi_id": "p", **TRUE}]
+    recommender.learn([visit("c", "p", name="Zanzibar")])
+    assert described(recommender)[0]["name"] == "Zanzibar"
+
+
+def test_an_erased_visitors_text_is_stored_nowhere():
+    recommender = learnt([visit("a", "p", name="My secret"), *CROWD[:2]])
+    assert "My secret" in str(recommender.engine.save())
+    recommender.forget("a")
+    assert "My secret" not in str(recommender.engine.save())
+
+
+def test_visitors_who_agree_are_not_listed():
+    saved = in_batches(Recommender(), CROWD, 10).engine.save()
+    assert sum(len(saved[key]) for key in saved if key.endswith(".persons")) == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_order_erasure_retrain_and_restore_leave_the_same_places(seed):
+    checkins, _ = untidy_world(seed, size=900, places=20)
+    rng, poi_ids = random.Random(seed), [f"p{n}" for n in range(20)]
+    for checkin in checkins:
+        checkin |= {"name": rng.choice(["A", "a", "B", None]), "city": rng.choice("XYZ")}
+
+    def state(recommender):
+        places = recommender.engine.shared.places
+        kinds = places.rows["kind"][places.fields.find(poi_ids)].tolist()
+        return (
+            described(recommender, *poi_ids),
+            kinds,
+            place_figures(recommender.engine.shared)["private_places"],
+        )
+
+    recommender = in_batches(Recommender(), rng.sample(checkins, len(checkins)), 37)
+    assert state(recommender) == state(learnt(checkins))
+    recommender.retrain()
+    recommender = recommender.copy()
+    erased = {f"u{n}" for n in range(0, 12, 2)}
+    for user_id in erased:
+        recommender.forget(user_id)
+    expected = state(learnt(each for each in checkins if each["user_id"] not in erased))
+    assert state(recommender) == state(restored(recommender)) == expected
