@@ -38,6 +38,7 @@ def _titles() -> dict[Phrase, set[int]]:
 
 
 _TITLES = _titles()
+_SIDELINES = set(phrases_of(RULES["sidelines"]))
 
 
 class Branch:
@@ -103,7 +104,8 @@ class Taxonomy:
         )
 
     def label_of_place(self, names: Iterable[str]) -> Label:
-        labels = [self.label(self.node(name)) for name in names]
+        nodes = sorted(map(self.node, names), key=lambda node: node.path[-1] in _SIDELINES)
+        labels = list(map(self.label, nodes))
         return next((label for label in labels if label.known), labels[0])._replace(
             private=any(label.private for label in labels),
             sensitive=any(label.sensitive for label in labels),

@@ -102,6 +102,8 @@ def test_the_main_category_decides_errands_and_any_makes_a_place_private():
     assert kind(SEPARATOR.join(["Office", "Café"])) == "errand"
     assert kind(SEPARATOR.join(["point_of_interest", "bank"])) == "errand"
     assert kind(SEPARATOR.join(["Bar", "Home"])) == "private"
+    assert kind(SEPARATOR.join(["Caterers", "Sandwiches"])) == "destination"
+    assert kind("Caterers") == "errand"
     assert kind(None) == "unknown"
 
 
