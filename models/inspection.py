@@ -120,7 +120,10 @@ def find_places(
     likely = name_search.holding(places.name_signatures[: len(places)], signature)
     likely = likely[places.rows["kind"][likely] < PRIVATE]
     if city:
-        likely = likely[places.rows["city"][likely] == places.cities.resolve(city)]
+        area = places.cities.area(city)
+        likely = likely[places.rows["city"][likely] == area.city]
+        if len(area.towns):
+            likely = likely[np.isin(places.rows["town"][likely], area.towns)]
     merit = places.rows["visitors"][likely] + ((places.rows["name_key"][likely] == key) << 32)
     best = np.argpartition(-merit, min(_MOST_READ, len(likely) - 1))[:_MOST_READ]
     best = best[np.lexsort((likely[best], -merit[best]))]

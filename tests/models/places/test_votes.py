@@ -8,6 +8,7 @@ from flaneur import Recommender
 from flaneur.models.inspection import describe_place, place_figures
 from tests.models.engine.support import (
     DAY,
+    MONDAY,
     at,
     exported,
     in_batches,
@@ -57,6 +58,19 @@ def test_a_place_changes_when_most_of_its_visitors_say_so():
     assert described(recommender) == [{"poi_id": "p", **FALSE}]
     recommender.forget("new0")
     recommender.forget("new1")
+    assert described(recommender) == [{"poi_id": "p", **TRUE}]
+
+
+def test_votes_follow_merges_undos_and_duplicates():
+    recommender = learnt([*CROWD[:2], *(visit(n, "p", DAY, **FALSE) for n in "xyz")])
+    assert described(recommender) == [{"poi_id": "p", **FALSE}]
+    later = {"timestamp": MONDAY + 2 * DAY}
+    recommender.learn([{"type": "merge", "user_id": n, "into": "x", **later} for n in "yz"])
+    assert described(recommender) == [{"poi_id": "p", **TRUE}]
+    recommender.learn(checkin | {"type": "undo"} for checkin in CROWD[:2])
+    assert described(recommender) == [{"poi_id": "p", **FALSE}]
+    recommender.learn(visit(n, "twin", **TRUE) for n in "ab")
+    recommender.update_places([{"poi_id": "twin", "same_as": "p"}])
     assert described(recommender) == [{"poi_id": "p", **TRUE}]
 
 
