@@ -3,24 +3,30 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated, Any, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from aiohttp import web
 from pydantic import ConfigDict, Field
 from pydantic_core import from_json
 
+from flaneur.models.inspection import describe_place
 from flaneur.models.messages.base import Id, Message, Receipt
 from flaneur.models.messages.events import Event
 from flaneur.models.messages.places import Place
 from flaneur.models.messages.queries import Query
+from flaneur.models.messages.receipts import RECEIPT_PATTERN, receipt_from_text
 from flaneur.models.messages.replies import ErrorCode, Failure, Recommendation
 from flaneur.models.messages.sizes import MAX_BATCH_BYTES, MAX_BATCH_LENGTH, MAX_QUERY_BYTES
 from flaneur.streams.client.records import BadElementError, Record, Topic, encode_all
 from flaneur.streams.client.sender import Position
 from flaneur.streams.http.bodies import reply
 from flaneur.streams.http.errors import RETRY_SOON, RefusedError
+from flaneur.streams.http.history import CURSOR_PATTERN, History, page_of
 from flaneur.streams.http.routes import Raw, Routes
 from flaneur.streams.http.workers import Server
+
+if TYPE_CHECKING:
+    from flaneur.store.replica import Replica
 
 API = Routes()
 ERASURE_SECONDS = 5.0
@@ -46,6 +52,18 @@ class _Named(Message):
     model_config = ConfigDict(extra="forbid")
 
     id: Id
+
+
+class _Lookup(_Named):
+    after: list[Annotated[str, Field(pattern=RECEIPT_PATTERN)]] = Field([], max_length=100)
+    """Wait for these receipts: PARTITION:OFFSET, or places:PARTITION:OFFSET."""
+
+
+class _Page(_Lookup):
+    limit: int = Field(100, ge=1, le=1000)
+    """The most events on a page."""
+    cursor: str = Field("", pattern=CURSOR_PATTERN)
+    """The `next` of the page before."""
 
 
 @API.add("POST /recommend", example={"user_id": "u7", "k": 10, "beta": 0.3}, **_QUERY)
@@ -75,6 +93,29 @@ async def send_places(server: Server, body: Raw[_Places]) -> dict[str, Any]:
     """Add or edit one catalogue entry or an array. If one is invalid, none is stored."""
     positions = await server.write("places", lambda: _records("places", body.data))
     return _stored(positions, topic="places")
+
+
+@API.add("GET /places/{id}", reply=Place, as_sent=True)
+async def get_place(server: Server, url: _Lookup) -> dict[str, Any]:
+    """Read a place's fields, as in its message."""
+    await _wait_for(server, [receipt_from_text(text) for text in url.after])
+
+    def describe(replica: "Replica") -> dict[str, Any] | None:
+        replica.read()
+        return describe_place(replica.engine.shared, url.id)
+
+    if (place := await server.with_replica(describe)) is None:
+        raise RefusedError("not_found", "no place has this id")
+    return place
+
+
+@API.add("GET /users/{id}", reply=History, as_sent=True)
+async def get_user(server: Server, url: _Page) -> dict[str, Any]:
+    """Read a page of a user's whole history, newest first."""
+    await _wait_for(server, [receipt_from_text(text) for text in url.after])
+    if (events := await server.with_replica(lambda replica: replica.history(url.id))) is None:
+        raise RefusedError("not_found", "nothing is stored for this user")
+    return await asyncio.to_thread(page_of, url.id, events, url.cursor, url.limit)
 
 
 @API.add(

@@ -20,4 +20,6 @@ def site(new_settings, tmp_path_factory, world):
         flaneur.start("ingest")
         site = Site(flaneur)
         site.publish(world.checkins())
+        listed = site.call("/places", world.listings())[1]["receipts"]
+        assert site.call("/recommend", {"after": listed})[0] == 200
         yield site
