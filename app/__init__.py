@@ -12,8 +12,15 @@ if TYPE_CHECKING:
     from flaneur.models.messages.base import Receipt
     from flaneur.models.messages.events import CheckIn
     from flaneur.models.messages.places import Place
-    from flaneur.models.messages.queries import Query
-    from flaneur.models.messages.replies import Item, QueryError, Recommendation
+    from flaneur.models.messages.queries import PlanQuery, Query
+    from flaneur.models.messages.replies import (
+        Failure,
+        Item,
+        Plan,
+        QueryError,
+        Recommendation,
+        Stop,
+    )
     from flaneur.models.recommender import InvalidCheckInsError, Recommender
     from flaneur.store.errors import UnavailableError
     from flaneur.streams.client.asynchronous import AsyncClient
@@ -25,15 +32,19 @@ __all__ = [
     "CheckIn",
     "Client",
     "ClientTimeoutError",
+    "Failure",
     "InvalidCheckInsError",
     "Item",
     "Place",
+    "Plan",
+    "PlanQuery",
     "Query",
     "QueryError",
     "ReadOptions",
     "Receipt",
     "Recommendation",
     "Recommender",
+    "Stop",
     "UnavailableError",
     "read_checkins",
     "read_places",
@@ -41,6 +52,10 @@ __all__ = [
 _HOMES = {
     "CheckIn": "models.messages.events",
     "Item": "models.messages.replies",
+    "Failure": "models.messages.replies",
+    "Plan": "models.messages.replies",
+    "PlanQuery": "models.messages.queries",
+    "Stop": "models.messages.replies",
     "Place": "models.messages.places",
     "Query": "models.messages.queries",
     "QueryError": "models.messages.replies",

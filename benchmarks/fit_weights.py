@@ -20,7 +20,7 @@ from flaneur.models.training.examples import Replay
 from flaneur.models.training.fitting import Examples
 from flaneur.models.users import visits
 
-QUESTIONS = {False: 80_000, True: 25_000}
+QUESTIONS = {task: 3 * most for task, most in training.QUESTIONS.items()}
 
 
 def examples_from(file: str) -> list[Examples]:

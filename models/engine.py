@@ -21,7 +21,9 @@ from flaneur.models.geo import timezones, towns
 from flaneur.models.inspection import Plain
 from flaneur.models.messages.queries import Query
 from flaneur.models.messages.replies import Recommendation
-from flaneur.models.ranking.query import Answerer
+from flaneur.models.questions.answerer import Answerer
+from flaneur.models.questions.question import Records as RecordsById
+from flaneur.models.questions.samples import ask_everything
 from flaneur.models.settings import ModelSettings
 from flaneur.models.shared_state import SharedState, TrainedModel
 from flaneur.models.snapshot import Saved
@@ -80,8 +82,8 @@ class Engine:
         horizon = self.horizon(now)
         return [i for i, record in enumerate(records) if upkeep.oldest(record) < horizon]
 
-    def answer(self, query: Query, record: bytes | None, now: float) -> Recommendation:
-        return self.answerer.answer(query, record, now)
+    def answer(self, query: Query, records: RecordsById, now: float) -> Recommendation:
+        return self.answerer.answer(query, records, now)
 
     def prepare_to_learn(self) -> None:
         """Load every kernel that ingest needs, by putting a check-in through a spare engine."""
@@ -98,7 +100,8 @@ class Engine:
         self.prepare_to_learn()
         towns.warm()
         timezones.warm()
-        self.answer(Query(), None, 0)
+        ask_everything()
+        self.answer(Query(), {}, 0)
         inspection.warm(self.shared)
 
     def describe_user(self, record: bytes) -> Plain:

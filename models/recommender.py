@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
 
@@ -20,11 +20,15 @@ from flaneur.models.memory_store import MemoryStore
 from flaneur.models.messages.base import explain
 from flaneur.models.messages.events import CheckIn, Forget
 from flaneur.models.messages.places import Place
-from flaneur.models.messages.queries import Query
-from flaneur.models.messages.replies import QueryError, Recommendation
+from flaneur.models.messages.queries import BaseQuery, PlanQuery, Query
+from flaneur.models.messages.replies import Failure, Plan, QueryError, Recommendation
+from flaneur.models.questions.answerer import answer_many
+from flaneur.models.questions.question import Records
 from flaneur.models.settings import ModelSettings
 from flaneur.models.training import retrain as training
 from flaneur.models.training.retrain import Progress, TrainingReport
+
+Asked = TypeVar("Asked", bound=BaseQuery)
 
 _BATCH = 20_000
 _COUNTERS = ("checkins", "duplicates", "expired", "erased", "forgotten", "users")
@@ -111,15 +115,33 @@ class Recommender:
 
     def recommend(self, query: Query | None = None, /, **fields: Any) -> Recommendation:
         """Answer a `Query`, or its fields as keywords. Raises `QueryError` if it cannot."""
-        if query is None or fields:
-            try:
-                given = query.model_dump(exclude_unset=True) | fields if query else fields
-                query = Query.__pydantic_validator__.validate_python(given)
-            except ValidationError as error:
-                raise QueryError("invalid_query", explain(error)) from None
-        assert query is not None
+        asked = _parse(Query, query, fields)
         with self._lock:
-            return self.engine.answer(query, self.store.record(query.user_id), time.time())
+            return self.engine.answer(asked, self._records_for(asked), time.time())
+
+    def recommend_many(
+        self, queries: Iterable[Query | Mapping[str, Any]]
+    ) -> list[Recommendation | Failure]:
+        """A reply for each query, in order, worked out on all cores.
+
+        A query that cannot be answered gets a `Failure`. An invalid one raises `QueryError`.
+        """
+        asked = [
+            _parse(Query, q, {}) if isinstance(q, Query) else _parse(Query, None, q)
+            for q in queries
+        ]
+        with self._lock:
+            records = {user: self.store.record(user) for query in asked for user in query.members}
+            return answer_many(self.engine.shared, asked, records, time.time())
+
+    def plan(self, query: PlanQuery | None = None, /, **fields: Any) -> Plan:
+        """A day out, for a `PlanQuery` or its fields. Raises `QueryError` if it cannot be asked."""
+        asked = _parse(PlanQuery, query, fields)
+        with self._lock:
+            return self.engine.answerer.plan(asked, self._records_for(asked), time.time())
+
+    def _records_for(self, query: BaseQuery) -> Records:
+        return {user_id: self.store.record(user_id) for user_id in query.members}
 
     def inspect_user(self, user_id: str | int) -> dict[str, Any] | None:
         """A user's centres and latest visits, or None for a stranger."""
@@ -164,3 +186,13 @@ class Recommender:
         """Do validated work."""
         with self._lock:
             self.store.carry_out(work)
+
+
+def _parse(model: type[Asked], query: Asked | None, fields: Mapping[str, Any]) -> Asked:
+    if query is not None and not fields:
+        return query
+    try:
+        given = {**query.model_dump(exclude_unset=True), **fields} if query else fields
+        return model.__pydantic_validator__.validate_python(given)
+    except ValidationError as error:
+        raise QueryError("invalid_query", explain(error)) from None

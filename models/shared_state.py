@@ -47,7 +47,7 @@ class TrainedModel:
 
 
 class SharedState:
-    """Places, counts, traces, factors and erasure markers."""
+    """Places, counts, the features' state, factors and erasure markers."""
 
     def __init__(self, settings: ModelSettings, erasure_key: bytes) -> None:
         self.settings = settings
@@ -88,6 +88,12 @@ class SharedState:
                 self._edit(entry)
             case Repaired():
                 self.repairs_done = max(self.repairs_done, entry.asked)
+
+    def indexed(self) -> Index:
+        """The index, which is built when it is first asked for."""
+        if self.index is None:
+            self.index = Index(self.places, self.features)
+        return self.index
 
     def make_room(self) -> None:
         """Grow the arrays to fit the places and cities that there are."""
@@ -147,15 +153,15 @@ class SharedState:
         self.repairs_asked += entry.imported
         self.places.lose_regulars(visits, entry.had, entry.left)
         self.places.count(visits, entry.last, -1)
-        self.features.unlearn(self.places, visits, entry.last, bool(entry.markers))
+        self.features.unlearn(self.places, visits, entry.last)
         self._refresh(fields.votes.withdraw(visits[entry.last]))
 
     def _release(self, entry: Removed) -> None:
         """Forget the places that the entry has left with no visit."""
         fields, touched = self.places.fields, np.unique(entry.visits["place"])
         empty = touched[self.places.rows["checkins"][touched] == 0]
+        self.features.clear(empty)
         self._reindex(touched)
-        self.features.clear(self.places, empty)
         self.seed(empty)
         # Commits planned before this entry are refused, so no worker still needs an unused number.
         fields.release(sorted(self.unused.union(empty[~fields.listed[empty]].tolist())))
@@ -165,6 +171,7 @@ class SharedState:
         if len(places):
             self.places.refresh(places.astype(np.int32))
             self.make_room()
+            self.features.refresh(self.places, places)
             self._reindex(places)
 
     def _reindex(self, places: Array) -> None:

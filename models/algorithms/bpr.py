@@ -1,12 +1,12 @@
 """Bayesian Personalised Ranking, one step at a time. A place scores user · factors + bias."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from flaneur.models.compute.fast_math import below, exp, f32, i64, mix, u64
 from flaneur.models.compute.jit import Array, inline, kernel
-from flaneur.models.compute.lanes import prefetch
+from flaneur.models.compute.simd import prefetch
 
 RATE = 0.05
 REGULARISATION = 0.02
@@ -54,6 +54,22 @@ def surprise(margin: float) -> float:
 
 
 @inline
+def updated(user: Any, liked: Any, other: Any, push: float, keep: float) -> tuple[Any, Any, Any]:
+    """Equation 26, for one factor or for whole vectors: `liked` moves ahead of `other`."""
+    return (
+        user * keep + (liked - other) * push,
+        liked * keep + user * push,
+        other * keep - user * push,
+    )
+
+
+@inline
+def update_biases(bias: Array, liked: int, other: int, push: float, keep: float) -> None:
+    """A bias is a factor whose user side is always 1."""
+    _, bias[liked], bias[other] = updated(f32(1), bias[liked], bias[other], push, keep)
+
+
+@inline
 def step(
     user: Array,
     factors: Array,
@@ -75,21 +91,17 @@ def step(
         liked_square += i * i
         other_square += j * j
     push, keep = f32(rate) * surprise(margin), f32(1) - f32(rate) * f32(regularisation)
-    keep_user = _capped(keep, user_square)
-    keep_liked, keep_other = _capped(keep, liked_square), _capped(keep, other_square)
+    cap_user, cap_liked, cap_other = _cap(user_square), _cap(liked_square), _cap(other_square)
     for f in range(len(user)):
-        u, i, j = user[f], factors[liked, f], factors[other, f]
-        user[f] = keep_user * u + push * (i - j)
-        factors[liked, f] = keep_liked * i + push * u
-        factors[other, f] = keep_other * j - push * u
-    bias[liked] = keep * bias[liked] + push
-    bias[other] = keep * bias[other] - push
+        u, i, j = updated(user[f], factors[liked, f], factors[other, f], push, keep)
+        user[f], factors[liked, f], factors[other, f] = u * cap_user, i * cap_liked, j * cap_other
+    update_biases(bias, liked, other, push, keep)
 
 
 @inline
-def _capped(keep: float, square: float) -> float:
-    """How much of a vector to keep, if it is also to be no longer than `MAX_NORM`."""
-    return keep if square <= f32(MAX_NORM**2) else keep * f32(MAX_NORM) / np.sqrt(square)
+def _cap(square: float) -> float:
+    """What shrinks a vector of this squared length to `MAX_NORM`, if it is longer."""
+    return f32(1) if square <= f32(MAX_NORM**2) else f32(MAX_NORM) / np.sqrt(square)
 
 
 @inline
@@ -126,4 +138,4 @@ def fold_in(
         rate = f32(1.6) / f32(done + 8)
         push, keep = rate * surprise(margin), f32(1) - rate * f32(REGULARISATION)
         for f in range(len(user)):
-            user[f] = keep * user[f] + push * (factors[liked, f] - factors[other, f])
+            user[f] = updated(user[f], factors[liked, f], factors[other, f], push, keep)[0]

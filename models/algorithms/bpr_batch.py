@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flaneur.models.algorithms.bpr import SEED_NORM, surprise
+from flaneur.models.algorithms.bpr import SEED_NORM, surprise, update_biases, updated
 from flaneur.models.algorithms.negative_sampling import ANYWHERE, Nearby, draw_near
 from flaneur.models.compute.fast_math import below, f32, mix, u64
 from flaneur.models.compute.jit import Array, inline, kernel
@@ -50,26 +50,28 @@ def fit(
     without locks, so only a run on one thread repeats exactly.
     """
     random = np.random.default_rng(seed)
-    people = random_vectors(random, len(starts) - 1, factors, SEED_NORM)
-    venues = random_vectors(random, place_count, factors, SEED_NORM)
+    user_vectors = random_vectors(random, len(starts) - 1, factors, SEED_NORM)
+    place_vectors = random_vectors(random, place_count, factors, SEED_NORM)
     bias = np.zeros(place_count, np.float32)
     pairs = starts.astype(np.int64), places.astype(np.uint32)
     with ThreadPoolExecutor(threads) as pool:
         for epoch in range(epochs):
             pace = rate * (1 - epoch / epochs), float(regularisation)
-            run = partial(_epoch, people, venues, bias, *pairs, nearby, *pace)
+            run = partial(_epoch, user_vectors, place_vectors, bias, *pairs, nearby, *pace)
             shares = np.array_split(random.permutation(len(starts) - 1), threads)
             list(pool.map(run, shares, random.integers(2**63, size=threads, dtype=np.uint64)))
             if progress:
                 progress((epoch + 1) / epochs)
-    unpadded = (np.ascontiguousarray(rows.padded[:, :factors]) for rows in (people, venues))
+    unpadded = (
+        np.ascontiguousarray(rows.padded[:, :factors]) for rows in (user_vectors, place_vectors)
+    )
     return FittedFactors(next(unpadded), next(unpadded), bias)
 
 
 @kernel
 def _epoch(
-    people: Vectors,
-    venues: Vectors,
+    user_vectors: Vectors,
+    place_vectors: Vectors,
     bias: Array,
     starts: Array,
     places: Array,
@@ -100,17 +102,17 @@ def _epoch(
             triples[at, 0], triples[at, 1], triples[at, 2] = user, places[pair], other
             size += 1
             if size == _BLOCK:
-                learn(people, venues, bias, triples, rate, regularisation)
+                learn(user_vectors, place_vectors, bias, triples, rate, regularisation)
                 size = 0
         for pair in range(start, end):
             visited[places[pair]] = False
-    learn(people, venues, bias, triples[:size], rate, regularisation)
+    learn(user_vectors, place_vectors, bias, triples[:size], rate, regularisation)
 
 
 @kernel
 def learn(
-    people: Vectors,
-    venues: Vectors,
+    user_vectors: Vectors,
+    place_vectors: Vectors,
     bias: Array,
     triples: Array,
     rate: float,
@@ -120,17 +122,17 @@ def learn(
     keep = f32(1 - rate * regularisation)
     for t in range(len(triples)):
         user, liked, other = _triple(triples, min(t + _AHEAD, len(triples) - 1))
-        prefetch(people, user)
-        prefetch(venues, liked)
-        prefetch(venues, other)
+        prefetch(user_vectors, user)
+        prefetch(place_vectors, liked)
+        prefetch(place_vectors, other)
         user, liked, other = _triple(triples, t)
-        u, i, j = load(people, user), load(venues, liked), load(venues, other)
+        u, i, j = load(user_vectors, user), load(place_vectors, liked), load(place_vectors, other)
         push = f32(rate) * surprise(dot(u, i - j) + bias[liked] - bias[other])
-        store(people, user, u * keep + (i - j) * push)
-        store(venues, liked, i * keep + u * push)
-        store(venues, other, j * keep - u * push)
-        bias[liked] = bias[liked] * keep + push
-        bias[other] = bias[other] * keep - push
+        u, i, j = updated(u, i, j, push, keep)
+        store(user_vectors, user, u)
+        store(place_vectors, liked, i)
+        store(place_vectors, other, j)
+        update_biases(bias, liked, other, push, keep)
 
 
 @inline

@@ -6,7 +6,8 @@ the greedy list is within 1 − 1/e of the best. Equal gains go to the more rele
 then to the earlier one.
 
 Candidate i's distinct categories are `category[starts[i]:starts[i + 1]]`, main one first. `cover`
-says how far it covers each, and `weight` is indexed by category.
+says how far it covers each, and `weight` is indexed by category. A candidate with a negative
+relevance is pruned whatever it covers.
 """
 
 import numpy as np
@@ -64,7 +65,7 @@ def prune(
             alone += weight[u64(category[entry])] * cover[entry]
             entry += u64(1)
         pool[u64(size)] = i
-        size += not (1 - beta) * relevance[i] + beta * alone < floor - 1e-30
+        size += not (relevance[i] < 0 or (1 - beta) * relevance[i] + beta * alone < floor - 1e-30)
     return pool[:size]
 
 

@@ -1,6 +1,6 @@
 """The messages of the recommendations topic."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import (
     Field,
@@ -8,6 +8,11 @@ from pydantic import (
 
 from flaneur.models.errors import PicklableError
 from flaneur.models.messages.base import Message
+
+
+def _if_any() -> Any:
+    """A field that is left out of the JSON when it is None."""
+    return Field(default=None, exclude_if=lambda value: value is None)
 
 
 class Item(Message):
@@ -18,17 +23,48 @@ class Item(Message):
     lat: float
     lon: float
     categories: list[str]
-    distance_km: float | None = Field(default=None, exclude_if=lambda km: km is None)
+    attributes: dict[str, Any] = Field(default_factory=dict)
+    distance_km: float | None = _if_any()
     """Present only when the query gave a position."""
+    is_open: bool | None = _if_any()
+    """Present only where the place's hours are known."""
+    open_until: str | None = _if_any()
+    """When it next shuts, in ISO 8601 on its own clock. Absent if it is shut or never does."""
     relevance: float
     """Relative to the best place for this query."""
     coverage_gain: float
     """What this place adds to the coverage of those before it."""
+    boosted: bool = False
+    """Whether the query's boosts raised it."""
     reasons: list[str]
 
 
-class Recommendation(Message):
-    """The answer to a query."""
+class Stop(Item):
+    """One place of a day out."""
+
+    arrive: str
+    """ISO 8601, on the place's own clock."""
+    leave: str
+    walk_km: float | None = _if_any()
+    """From the stop before, as the crow flies. The first has it only if a position was given."""
+
+
+class Explanation(Message):
+    """Why a place is or is not in a list."""
+
+    poi_id: str
+    listed: bool
+    rank: int | None = None
+    """From 1. Past the end of the list it is by relevance, among the candidates."""
+    filter: str | None = None
+    """What kept it out: a query field, or unknown, visited, disliked, too_far or duplicate."""
+    held_back: list[str] = Field(default_factory=list)
+    """What cost it most beside the listed places."""
+    message: str
+
+
+class Answer(Message):
+    """What every answer has."""
 
     request_id: str | None
     status: Literal["ok"] = "ok"
@@ -44,11 +80,34 @@ class Recommendation(Message):
     """Chen's I(L), which is not a fraction."""
     diversity: float
     """Chen's div@K: the entropy of the main categories, from 0 to 1."""
+    warnings: list[str] = Field(default_factory=list)
+    """What in the query was ignored or could not be met."""
+
+
+class Recommendation(Answer):
+    """The answer to a query."""
+
     items: list[Item]
+    explanations: list[Explanation] | None = _if_any()
+    """One for each place in the query's `explain`, in order."""
+
+
+class Plan(Answer):
+    """A day out."""
+
+    walk_km: float
+    """In all."""
+    stops: list[Stop]
 
 
 ErrorCode = Literal[
-    "invalid_query", "unknown_city", "ambiguous_city", "unsupported_model", "expired", "internal"
+    "invalid_query",
+    "unknown_city",
+    "ambiguous_city",
+    "unknown_place",
+    "unsupported_model",
+    "expired",
+    "internal",
 ]
 
 

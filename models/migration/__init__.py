@@ -6,7 +6,7 @@ A step takes the decoded fields and alters them in place. Users' records need no
 from collections.abc import Callable
 from typing import Any
 
-from flaneur.models.migration import places, visits
+from flaneur.models.migration import features, places, visits
 
 Fields = dict[str, Any]
 
@@ -15,7 +15,9 @@ STEPS: dict[str, list[Callable[[Fields], None]]] = {
         visits.add_repairs,
         places.split_fields,
     ],
-    "model": [],  # the trained model: in a snapshot, and alone when it is kept for rollback
+    "model": [
+        features.name_weights
+    ],  # the trained model: in a snapshot, and alone when it is kept for rollback
     "Declared": [],
     "Visited": [visits.add_history],
     "Removed": [visits.add_repeats],

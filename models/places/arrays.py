@@ -16,7 +16,7 @@ WEEK = PARTS + 7
 SLOTS = WEEK + 1
 HOURS = 2 * 24
 """The hours of a weekday, then those of a weekend day."""
-CATEGORY_ROWS = 512
+CATEGORY_ROWS = 640
 """Signals keep categories in this many rows. Any more share rows, though not their counts."""
 
 PLACE = np.dtype(
@@ -37,19 +37,8 @@ PLACE = np.dtype(
         ("hours", "<i4"),  # numbers in `Places.hours` and `Places.attributes`, or 0
         ("attributes", "<i4"),
         ("name_key", "<i4"),  # a hash of the folded name, or 0
-        ("visitors_needed", "<i4"),  # 0 if it may be shown, else `HIDDEN`
-        ("born", "<u4"),  # the pulse: first and latest check-in,
-        ("seen", "<u4"),
-        ("burst", "<f4"),  # first visits decayed over hours, days and months as of `seen`,
-        ("today", "<f4"),
-        ("trend", "<f4"),
-        ("habit", "<f4"),
-        ("draw", "<f4"),  # and the sum of log distances that people came from
-        ("wait", "<f4"),
     ]
 )
-PULSE = ("born", "seen", "burst", "today", "trend", "habit", "draw", "wait")
-HIDDEN = 2**31 - 1
 DESTINATION, ERRAND, PRIVATE, UNAVAILABLE = range(4)
 """A place's `kind`. PRIVATE is hidden only for privacy: private, or with too few visitors.
 UNAVAILABLE is closed, deleted, a duplicate, not located, or an unused row."""

@@ -58,6 +58,7 @@ class Categories:
         self._nodes: list[Node] = []
         self._spellings: Spellings[int] = Spellings()
         self._shown: dict[str | None, list[str]] = {}
+        self._for_reply: dict[str | None, tuple[list[str], str | None, bool]] = {}
         self._below = lru_cache(_CACHED)(self._find_below)
         self._matches = lru_cache(_CACHED)(self._find_matches)
         self._labels = lru_cache(_CACHED)(self._find_label)
@@ -94,7 +95,7 @@ class Categories:
         for text, places in Counter(filter(None, texts)).items():
             for number, spelling in self._spelt(text).items():
                 if self._spellings.count(number, spelling, sign * places):
-                    self._shown = {}
+                    self._shown, self._for_reply = {}, {}
                 if self._spellings.total(number) == max(sign * places, 0):  # came or went
                     self._below.cache_clear()
                     self._matches.cache_clear()
@@ -110,6 +111,15 @@ class Categories:
         if (names := self._shown.get(text)) is None:
             names = self._shown[text] = [self.name(number) for number in self.numbers_in(text)]
         return names
+
+    def for_reply(self, text: str | None) -> tuple[list[str], str | None, bool]:
+        """A place's category names, the one that a reason may name, and whether it is sensitive."""
+        if (found := self._for_reply.get(text)) is None:
+            label, numbers = self.label_of(text), self.numbers_in(text)
+            is_named = numbers and not (label.sensitive or label.private or label.errand)
+            main = self.short_name(numbers[0]) if is_named else None
+            found = self._for_reply[text] = self.names_in(text), main, label.sensitive
+        return found
 
     def save(self) -> list[str | None]:
         """The keys in order, with gaps for those that no place has any more."""

@@ -11,8 +11,6 @@ from flaneur.models.geo.density_grid import Cells
 from flaneur.models.geo.distance import E7, NOWHERE
 from flaneur.models.places import name_search, visibility
 from flaneur.models.places.arrays import (
-    CATEGORY_ROWS,
-    HIDDEN,
     NO_ZONE,
     PLACE,
     UNAVAILABLE,
@@ -34,7 +32,7 @@ from flaneur.models.settings import ModelSettings
 
 _UNKNOWN = np.zeros((), PLACE)
 _UNKNOWN["lat"] = _UNKNOWN["lon"] = NOWHERE
-_UNKNOWN["zone"], _UNKNOWN["kind"], _UNKNOWN["visitors_needed"] = NO_ZONE, UNAVAILABLE, HIDDEN
+_UNKNOWN["zone"], _UNKNOWN["kind"] = NO_ZONE, UNAVAILABLE
 _SHARE = 100_000  # places refreshed at a time, which bounds the memory that a load takes
 
 
@@ -59,7 +57,7 @@ class Places:
         self.counts = no_counts()
         self.totals = dict.fromkeys(("private", "deleted", "unparsed_hours"), 0)
         """How many places have each of these flags of `visibility`."""
-        self._min_visitors = min(settings.min_visitors, HIDDEN)
+        self._min_visitors = min(settings.min_visitors, 2**31 - 1)
         self._cells = Cells()
         self._city_categories: Numbering[tuple[int, int]] = Numbering({(0, 0): 0})
         self._category_sets: Numbering[tuple[int, str | None]] = Numbering({(0, None): 0})
@@ -188,7 +186,7 @@ class Places:
         for city, text in reversed(added):
             self._add_category_set(city, text)
         rows["category_set"], rows["category"] = category_set, self._main_categories[category_set]
-        rows["category_row"] = self.categories.traits["row"][rows["category"]] % CATEGORY_ROWS
+        rows["category_row"] = self.categories.traits["row"][rows["category"]]
 
     def _add_category_set(self, city: int, text: str | None) -> None:
         """Fill the row that lists these categories in this city."""

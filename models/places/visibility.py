@@ -4,7 +4,7 @@ import numpy as np
 
 from flaneur.models.compute.jit import Array, lean
 from flaneur.models.geo.distance import NOWHERE
-from flaneur.models.places.arrays import DESTINATION, ERRAND, HIDDEN, PRIVATE, UNAVAILABLE
+from flaneur.models.places.arrays import DESTINATION, ERRAND, PRIVATE, UNAVAILABLE
 from flaneur.models.places.categories import Categories
 from flaneur.models.places.fields import CATEGORY, CITY
 from flaneur.models.places.fields.store import FieldStore
@@ -99,4 +99,3 @@ def update_kinds(rows: Array, rules: Array, places: Array, min_visitors: int) ->
         safe = row.visitors >= SAFE_VISITORS or (rule.public and not has_regular)
         shown = rule.listed or (safe and row.visitors >= min_visitors)
         row.kind = rule.kind if shown else max(rule.kind, PRIVATE)
-        row.visitors_needed = 0 if row.kind < PRIVATE else HIDDEN

@@ -1,164 +1,179 @@
-"""One query, from a user's record to the picks: portray, retrieve, score, select, explain."""
+"""A query's steps, each a kernel on one workspace: prepare, retrieve, score, select, describe."""
 
-from flaneur.models.algorithms import bpr, lc_poi
-from flaneur.models.algorithms.bpr import PlaceFactors
-from flaneur.models.algorithms.bpr_online import load_vector
-from flaneur.models.compute.fast_math import exp, f32, i64, log, u64
-from flaneur.models.compute.jit import Array, inline, lean, part
-from flaneur.models.compute.lanes import LANES
-from flaneur.models.features.context import draw_context
-from flaneur.models.features.echoes import listen
-from flaneur.models.features.portrait import draw_genres, draw_habits
-from flaneur.models.features.signal_names import Signal
-from flaneur.models.features.signals import at, measure
-from flaneur.models.features.state import Traces
-from flaneur.models.geo.distance import great_circle_km
-from flaneur.models.places.arrays import Counts
-from flaneur.models.places.slot_counts import part_of
-from flaneur.models.ranking import reasons
-from flaneur.models.ranking.covering import fill_gaps, list_categories, weigh_categories
-from flaneur.models.ranking.ranker import Ranker, score_tile, set_context
-from flaneur.models.ranking.workspace import (
-    BLEND,
-    BPR,
-    GIVEN,
-    MGM,
-    POPULAR,
-    Filters,
-    Portrait,
-    Request,
-    Slate,
-)
-from flaneur.models.retrieval.best_first import Scene
-from flaneur.models.retrieval.candidates import retrieve, take_aim
-from flaneur.models.retrieval.quadtree import Forest
+from operator import is_
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from flaneur.models.compute.jit import Array, Direct
+from flaneur.models.compute.pinned import Pinned
+from flaneur.models.compute.simd import LANES, aligned_zeros
+from flaneur.models.features import families
+from flaneur.models.features.base import Sizes
+from flaneur.models.features.families import CONTEXT, REASONS, ROWS, TILE
+from flaneur.models.ranking import reasons, scoring, selection
+from flaneur.models.ranking.ranker import Ranker
+from flaneur.models.request import REQUEST, Request
+from flaneur.models.retrieval import best_first, candidates, filters
+from flaneur.models.retrieval.filters import Condition, compile_filters
+from flaneur.models.retrieval.quadtree import FIRST_CATEGORY
+from flaneur.models.shared_state import SharedState
+from flaneur.models.taxonomy.tree import RHYTHM
 from flaneur.models.users import record as h
-from flaneur.models.users.record import UserBuffers
+from flaneur.models.users.summary import RECENT_PLACE, RECENT_PLACES, SUMMARY
+from flaneur.models.workspace import PROGRESS, SETTINGS, Workspace, new_candidates
 
-BLEND_POWER = 2 / 3
-"""Relevance is the blend's odds against the best place, to this power. The odds themselves fall so
-steeply after a check-in that coverage alone would fill the end of the list."""
+NO_PLACES = np.zeros(0, np.int32)
+
+_prepare, _compute = Direct(families.prepare), Direct(families.compute)
+_start, _search = Direct(candidates.start), Direct(best_first.search)
+_offer, _examine = Direct(filters.offer_all), Direct(filters.examine)
+_score, _select = Direct(scoring.score), Direct(selection.select)
+_describe, _lifts = Direct(reasons.describe), Direct(reasons.lifts_over_picks)
 
 
-@lean
-def rank(
-    request: Request,
-    record: Array,
-    filters: Filters,
-    places: Array,
-    counts: Counts,
-    traces: Traces,
-    factors: PlaceFactors,
-    forest: Forest,
-    ranker: Ranker,
-    buffers: UserBuffers,
-    portrait: Portrait,
-    slate: Slate,
-) -> tuple[int, float, float, float]:
-    """Fill `slate.picks`. Returns how many, and the list's score, coverage and diversity."""
-    sizes = portrait.sizes[0]
-    sizes.distinct = h.tally_all(buffers, record)
-    sizes.centres, sizes.fine_centres = h.load_centres(buffers, record, sizes.distinct, places)
-    load_vector(buffers, record, sizes.distinct, factors, request.training, request.known_places)
-    draw_habits(request, record, places, buffers, portrait)
-    draw_genres(request, places, counts, traces, portrait)
-    draw_context(request, record, places, counts, traces, buffers, portrait)
-    listen(request, record, places, traces, portrait)
+class Chosen(NamedTuple):
+    """A list's length, its objective and its coverage, and how many categories are uncovered."""
 
-    scene = Scene(request, filters, places, counts, forest, portrait, slate)
-    aim = take_aim(scene, traces, buffers)
-    retrieve(scene, aim, traces, buffers)
-    if not sizes.candidates:
-        return 0, 0.0, 0.0, 0.0
-    weigh_categories(scene)
-    done = i64(0)
-    while done < sizes.candidates:  # once, and again if coverage calls for more candidates
-        measure(scene, traces, factors, buffers, done)
-        _score(scene, ranker, done)
-        list_categories(scene, done)
-        first_round, done = done == 0, sizes.candidates
-        count, score, coverage = lc_poi.pruned_lazy_greedy(
-            *(slate.relevance[:done], slate.starts, slate.category, slate.cover, slate.weight[0]),
-            *(request.k, request.beta, request.variety, slate.chosen, slate.gains),
+    size: int
+    score: float
+    coverage: float
+    gaps: int
+
+
+class Pipeline:
+    """Owns a workspace, so each thread that answers needs its own. Call the steps in order."""
+
+    request: Request
+    ranker: Ranker
+    work: Workspace
+    pinned: Pinned
+
+    def __init__(self, shared: SharedState) -> None:
+        self.shared = shared
+        self._shared_arrays: tuple[Any, ...] = (None,)
+        self._room: tuple[int, ...] = ()
+        self._settings, self._request = np.zeros(1, SETTINGS), np.zeros(1, REQUEST)
+
+    def prepare(self, request: Request, record: bytes | None, ranker: Ranker | None = None) -> None:
+        """Describe the user and the moment."""
+        shared, model = self.shared, self.shared.trained_model
+        self._follow_shared_state()
+        settings = shared.settings.slots == "part", shared.settings.centre_alpha
+        self._settings[0] = *settings, model.training, shared.known_places
+        self._request[0] = self.request = request
+        self.ranker = ranker or (model.returning if request.include_visited else model.discovery)
+        self._hours = shared.places.hours.table_at(request.time)
+        _prepare(self.pinned, np.frombuffer(record or h.BLANK, np.int32))
+
+    def start(self, conditions: list[Condition], barred: Array, suggest: bool) -> int:
+        """Begin the candidates, and return how many a search should add."""
+        self.conditions, self._filters = conditions, compile_filters(conditions, self._hours)
+        self.scored = 0
+        return _start(self.pinned, self._filters, barred, suggest)
+
+    def search(
+        self,
+        trees: Array,
+        wanted: int,
+        also: Condition | None = None,
+        covering: int = 0,
+        grid: int = 1,
+    ) -> int:
+        """Add the trees' best places that pass the filters, and return how many."""
+        used = compile_filters([*self.conditions, also], self._hours) if also else self._filters
+        return _search(self.pinned, used, trees, wanted, covering, grid)
+
+    def search_categories(self, categories: Any, wanted: int, covering: int = 0) -> int:
+        trees = np.array(categories, np.int64) + FIRST_CATEGORY
+        return self.search(trees, wanted, covering=covering)
+
+    def offer(self, places: Array) -> None:
+        """Add those of these places that pass the filters."""
+        _offer(self.pinned, self._filters, np.ascontiguousarray(places, np.int32))
+
+    def examine(self, place: int) -> tuple[bool, bool, int]:
+        return _examine(self.pinned, self._filters, place)
+
+    def score(self) -> slice:
+        """Score the new candidates, and return where they are."""
+        _compute(self.pinned)
+        _score(self.pinned, self.ranker)
+        before, self.scored = self.scored, int(self.work.progress["scored"])
+        return slice(before, self.scored)
+
+    def select(self, drop_twins: bool) -> Chosen:
+        return Chosen._make(_select(self.pinned, drop_twins))
+
+    def describe(self, count: int) -> tuple[Array, float]:
+        """The picks, and their diversity."""
+        diversity = _describe(self.pinned, self.ranker, self._hours, count)
+        return self.work.selection.picks[:count], diversity
+
+    def lifts_over_picks(self, which: Array, count: int) -> Array:
+        """[candidate, reason]: what a reason's signals add to a score, beside the picks' mean."""
+        _lifts(self.pinned, self.ranker, which.astype(np.int32), count)
+        return self.work.spare[3, : len(REASONS) * LANES].reshape(-1, LANES).T[: len(which)]
+
+    @property
+    def places(self) -> Array:
+        """The scored candidates."""
+        return self.work.candidates.place[: self.scored]
+
+    @property
+    def scores(self) -> Array:
+        return self.work.candidates.score[: self.scored]
+
+    def values(self, name: str) -> Array:
+        """A signal or a helper for each scored candidate, as the ranker sees it."""
+        return self.work.tiles[name][: self.scored // LANES + 1].ravel()[: self.scored]
+
+    def _follow_shared_state(self) -> None:
+        """Pin the workspace again if any shared array has been replaced by a larger one."""
+        shared, places = self.shared, self.shared.places
+        traits, forest = places.categories.traits, shared.indexed().forest
+        arrays = places.rows, places.counts, traits, shared.features.state, shared.factors, forest
+        if all(map(is_, arrays, self._shared_arrays)):
+            return
+        room = len(places.rows), len(traits), len(forest.nodes), shared.factors.vectors.shape[1]
+        if room != self._room:
+            self._own = self._new_arrays(*room)
+        self._shared_arrays, self._room = arrays, room
+        self.work = Workspace(
+            places=places.rows,
+            place_words=places.rows.view(np.int32).reshape(len(places.rows), -1),
+            counts=places.counts,
+            traits=traits,
+            rhythms=RHYTHM,
+            state=shared.features.state,
+            factors=shared.factors,
+            index=forest,
+            **self._own,
         )
-        if first_round and request.beta > 0 and count == request.k:
-            fill_gaps(scene, aim, _least_gain(scene))
-    mains = slate.mains[:count]
-    _describe_picks(scene, mains)
-    if request.model == BLEND:
-        reasons.explain(scene, ranker, part_of(request.local), count)
-    return count, score, coverage, lc_poi.diversity(mains)
+        self.pinned = Pinned(self.work)
 
-
-@part
-def _score(scene: Scene, ranker: Ranker, start: int) -> None:
-    """Score the candidates from `start` on. Scores are logarithms, and the best has relevance 1."""
-    slate, n = scene.slate, scene.portrait.sizes[0].candidates
-    start -= start % LANES
-    if scene.request.model == BLEND:
-        set_context(ranker, scene.portrait.context, slate.layer)
-        for tile in range(start // LANES, (n + LANES - 1) // LANES):
-            score_tile(ranker, slate.layer[0], slate.signals[tile], slate.scores, tile)
-    else:
-        for i in range(start, n):
-            slate.scores[i] = _plain_score(scene, i)
-    # Left to itself, any model would send a traveller back to the places around their home.
-    for i in range(u64(start), u64(n)):
-        slate.scores[i] -= f32(5) * log(slate.geography[2, i])
-    best = slate.scores[0]
-    for i in range(n):
-        best = max(best, slate.scores[i])
-    power = f32(BLEND_POWER if scene.request.model == BLEND else 1)
-    for i in range(n):
-        slate.relevance[i] = exp(power * (slate.scores[i] - best))
-
-
-@inline
-def _least_gain(scene: Scene) -> float:
-    """About what the last pick added to the objective."""
-    request, slate, last = scene.request, scene.slate, scene.request.k - 1
-    relevance = slate.relevance[slate.chosen[last]] * (1 - request.variety)
-    return (1 - request.beta) * relevance + request.beta * slate.gains[last]
-
-
-@inline
-def _plain_score(scene: Scene, i: int) -> float:
-    """The papers' models. They know nothing of a stranger, who gets what is popular nearby."""
-    request, slate = scene.request, scene.slate
-    row, tile, lane = scene.places[slate.place[i]], slate.signals[i // LANES], i % LANES
-    if request.model == POPULAR or not scene.portrait.sizes[0].distinct:
-        return log(f32(1 + row.visitors)) - f32(10) * f32(row.city != request.city)
-    preference = tile[at(Signal.BPR, lane)]
-    geography = slate.geography[0, i] + slate.geography[1, i]
-    if request.model == MGM:
-        return geography
-    return preference if request.model == BPR else bpr.fuse(preference, geography)
-
-
-@part
-def _describe_picks(scene: Scene, mains: Array) -> None:
-    """Fill in what the reply needs, and the picks' main categories."""
-    request, slate = scene.request, scene.slate
-    for n in range(len(mains)):
-        i, pick = slate.chosen[n], slate.picks[n]
-        row = scene.places[slate.place[i]]
-        pick.place, pick.lat, pick.lon = slate.place[i], row.lat, row.lon
-        pick.km = (
-            great_circle_km(row.lat, row.lon, request.lat, request.lon)
-            if request.anchor == GIVEN
-            else 0
+    def _new_arrays(self, places: int, categories: int, nodes: int, factors: int) -> dict[str, Any]:
+        signals, context = (
+            aligned_zeros(places // LANES + 1, len(ROWS) * LANES),
+            np.zeros(1, CONTEXT),
         )
-        pick.relevance, pick.gain = slate.relevance[i], slate.gains[n]
-        pick.reason, pick.second_reason = _plain_reasons(scene, row.visitors)
-        named = slate.starts[i + 1] > slate.starts[i]
-        mains[n] = slate.category[slate.starts[i]] if named else lc_poi.NO_CATEGORY
-
-
-@inline
-def _plain_reasons(scene: Scene, visitors: int) -> tuple[int, int]:
-    model = scene.request.model
-    if model == POPULAR or not scene.portrait.sizes[0].distinct:
-        return (reasons.POPULAR if visitors >= reasons.CROWD else reasons.NONE), reasons.NONE
-    if model == MGM:
-        return reasons.USUAL_AREA, reasons.NONE
-    return reasons.SIMILAR, (reasons.NONE if model == BPR else reasons.USUAL_AREA)
+        return {
+            "settings": self._settings[0],
+            "request": self._request[0],
+            "progress": np.zeros(1, PROGRESS)[0],
+            "buffers": h.new_buffers(places, factors, self.shared.radii),
+            "member_buffers": h.new_buffers(places, factors, self.shared.radii),
+            "user": np.zeros(1, SUMMARY)[0],
+            "recent": np.zeros(RECENT_PLACES, RECENT_PLACE),
+            "recent_of": np.zeros(places, np.int32),
+            "scratch": families.new_scratch(Sizes(places, categories)),
+            "context": context[0],
+            "context_values": context.view(np.float32),
+            "tiles": signals.reshape(-1).view(TILE),
+            "signals": signals,
+            "search": best_first.new_search(places, nodes),
+            "candidates": new_candidates(places),
+            "selection": selection.new_selection(categories),
+            "weights": np.zeros((2, 1024), np.float32),
+            "spare": aligned_zeros(5, len(ROWS) * LANES),
+        }

@@ -6,23 +6,24 @@ The query's context sets `linear`, `bias` and `out`, once for all candidates. So
 most just after a check-in, and popularity most after a long gap.
 """
 
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from flaneur.models.compute.fast_math import f32
 from flaneur.models.compute.jit import Array, part
-from flaneur.models.compute.lanes import load, spread, store
-from flaneur.models.compute.simd import larger
-from flaneur.models.features.signal_names import CONTEXT_WIDTH, DISCOVERY_COUNT, SIGNAL_COUNT
+from flaneur.models.compute.simd import larger, load, spread
+from flaneur.models.features.families import CONTEXT_NAMES, DISCOVERY_SIGNALS, SIGNALS
 
 GATES = 24
 UNITS = 16
 """A multiple of four, which is how many the kernel works on at once."""
-TASKS = {"discovery": DISCOVERY_COUNT, "returning": SIGNAL_COUNT}
-"""Each network's name, and how many of the signals it reads."""
+CONTEXT_WIDTH = len(CONTEXT_NAMES)
+TASKS = {"discovery": DISCOVERY_SIGNALS, "returning": SIGNALS}
+"""Each ranker's name, and the signals that it reads."""
 
 
 class Ranker(NamedTuple):
@@ -41,20 +42,33 @@ def untrained(signals: int, seed: int = 0) -> Ranker:
     )
 
 
-def save_rankers(rankers: tuple[Ranker, ...]) -> dict[str, Array]:
-    return {
-        f"{task}.{name}": array
-        for task, ranker in zip(TASKS, rankers, strict=True)
-        for name, array in ranker._asdict().items()
-    }
+def save_rankers(rankers: tuple[Ranker, ...]) -> dict[str, Any]:
+    """The weights, with the names of the signals and the context values that they belong to."""
+    saved: dict[str, Any] = {"context": list(CONTEXT_NAMES)}
+    for (task, signals), ranker in zip(TASKS.items(), rankers, strict=True):
+        saved[f"{task}.signals"] = list(signals)
+        saved |= {f"{task}.{name}": array for name, array in ranker._asdict().items()}
+    return saved
 
 
-def load_rankers(saved: dict[str, Array]) -> tuple[Ranker, Ranker]:
-    discovery, returning = (
-        Ranker(*(np.array(saved[f"{task}.{name}"], np.float32) for name in Ranker._fields))
-        for task in TASKS
-    )
-    return discovery, returning
+def load_rankers(saved: Mapping[str, Any]) -> tuple[Ranker, Ranker]:
+    """A signal or a context value that was not saved gets weights of zero."""
+
+    def load_one(task: str) -> Ranker:
+        gate, mixer, hidden = (saved[f"{task}.{name}"] for name in Ranker._fields)
+        signals = saved[f"{task}.signals"], TASKS[task]
+        context = saved["context"], CONTEXT_NAMES
+        mixer = _by_name(_by_name(mixer.T, *signals).T, *context)
+        return Ranker(_by_name(gate, *context), mixer, _by_name(hidden, *signals))
+
+    return load_one("discovery"), load_one("returning")
+
+
+def _by_name(rows: Array, stored: Sequence[str], wanted: Sequence[str]) -> Array:
+    """Named rows in the order that is wanted, and then the rows that follow them."""
+    named = dict(zip(stored, rows, strict=False))
+    ordered = [named.get(name, np.zeros(rows.shape[1])) for name in wanted]
+    return np.array([*ordered, *rows[len(stored) :]], np.float32)
 
 
 @cache
@@ -84,8 +98,8 @@ def set_context(ranker: Ranker, context: Array, layer: Array) -> None:
 
 
 @part
-def score_tile(ranker: Ranker, weights: Array, tile: Array, scores: Array, row: int) -> None:
-    """Score one tile of candidates into a row of `scores`."""
+def score_tile(ranker: Ranker, weights: Array, tile: Array) -> Any:
+    """The scores of one tile of candidates."""
     hidden = ranker.hidden
     signals = len(hidden)
     bias, out = weights[signals:], weights[signals + UNITS :]
@@ -100,4 +114,4 @@ def score_tile(ranker: Ranker, weights: Array, tile: Array, scores: Array, row: 
             c, d = c + x * spread(hidden[s, j + 2]), d + x * spread(hidden[s, j + 3])
         score = score + larger(a, zero) * spread(out[j]) + larger(b, zero) * spread(out[j + 1])
         score = score + larger(c, zero) * spread(out[j + 2]) + larger(d, zero) * spread(out[j + 3])
-    store(scores, row, score)
+    return score

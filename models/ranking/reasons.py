@@ -1,107 +1,147 @@
 """Why a place was picked: the signals without which it would have scored lower.
 
-Each family of signals is set to the candidates' average in turn, and the picks are scored again.
-No reason rests on fewer than `CROWD` other people, so none can point at one of them.
+Each reason's signals are set to the candidates' mean in turn, and the picks are scored again. Of
+the reasons that are true of a pick, those come first that lift it more than the other picks.
 """
 
 import numpy as np
 
-from flaneur.models.compute.fast_math import f32, log
-from flaneur.models.compute.jit import Array, inline, part
-from flaneur.models.compute.lanes import LANES, load, spread, store
-from flaneur.models.compute.simd import total
-from flaneur.models.features import echoes
-from flaneur.models.features import portrait as habits
-from flaneur.models.features.signal_names import Signal
-from flaneur.models.features.signals import at
+from flaneur.models.algorithms import lc_poi
+from flaneur.models.compute.fast_math import f32
+from flaneur.models.compute.jit import Array, inline, lean, part
+from flaneur.models.compute.simd import LANES, load, spread, store, total
+from flaneur.models.features.families import LOGGED, REASONS, ROWS
+from flaneur.models.geo.distance import great_circle_km
+from flaneur.models.places.hours import HoursTable, open_until
 from flaneur.models.ranking.ranker import Ranker, score_tile
-from flaneur.models.ranking.workspace import GIVEN, GUESSED
-from flaneur.models.retrieval.best_first import Scene
+from flaneur.models.request import BLEND, POSITION
+from flaneur.models.workspace import Workspace
 
-NONE, NEARBY, USUAL_AREA, POPULAR, TRENDING, BUSY, TASTE, PEERS, NEXT, REGULAR, SIMILAR = range(11)
-CROWD = 3
 LEAST_LIFT = 0.2
-"""In units of score: a family must make a place this much likelier to count as a reason."""
-
-_FAMILIES = {
-    NEARBY: (Signal.NEAR, Signal.AREA),
-    USUAL_AREA: (*range(Signal.SECOND_LAST, Signal.LATELY + 1), Signal.MGM, Signal.FINE_MGM),
-    POPULAR: (Signal.VISITORS, Signal.LOYALTY, Signal.HABIT, Signal.BPR),
-    TRENDING: (Signal.BURST, Signal.TODAY, Signal.TREND, Signal.IDLE, Signal.CALLED_AGO),
-    BUSY: (Signal.HOUR, Signal.PART, Signal.GENRE_HOUR, Signal.TRY_HOUR, Signal.CALLED_NOW),
-    TASTE: (Signal.TASTE, Signal.RECENT_TASTE, Signal.HOURLY_TASTE),
-    PEERS: (Signal.PEERS, Signal.PEERS_NOW, Signal.KIN),
-    NEXT: (Signal.ONWARD, Signal.INWARD, Signal.RELATED),
-    REGULAR: range(Signal.VISITS, Signal.KNOWN + 1),
-}
-_FAMILY_OF = np.zeros(len(Signal), np.int8)
-for _reason, _signals in _FAMILIES.items():
-    _FAMILY_OF[list(_signals)] = _reason
+"""In units of the ranker's score: what a reason must add to a place."""
+SHARED_LIFT = 0.8
+"""How much of the picks' mean lift is held against a reason, since it sets none of them apart."""
+_KEPT = 3
 
 
-@part
-def explain(scene: Scene, ranker: Ranker, part_of_week: int, picks: int) -> None:
-    """Give each pick its two strongest reasons, or fewer."""
-    slate, signals = scene.slate, len(ranker.hidden)
-    means, actual, altered, scores = slate.spare[0], slate.spare[1], slate.spare[2], slate.spare[3]
-    candidates = scene.portrait.sizes[0].candidates
-    tiles = (candidates + LANES - 1) // LANES
-    for s in range(signals):
-        sums = spread(0)
-        for tile in range(tiles):
-            sums = sums + load(slate.signals[tile], s)
-        padding = f32(tiles * LANES - candidates) * slate.signals[tiles - 1, (s + 1) * LANES - 1]
-        means[s] = (total(sums) - padding) / f32(candidates)
+def _bound(name: str, value: float) -> float:
+    return np.log(value) if LOGGED[ROWS.index(name)] else value
 
-    for first in range(0, picks, LANES):
-        count = min(LANES, picks - first)
-        for lane in range(count):
-            i = slate.chosen[first + lane]
-            for s in range(signals):
-                actual[s * LANES + lane] = slate.signals[i // LANES, s * LANES + i % LANES]
-        last = REGULAR if scene.request.include_visited else NEXT
-        for reason in range(NEARBY, last + 1):
-            for s in range(signals):
-                store(altered, s, spread(means[s]) if _FAMILY_OF[s] == reason else load(actual, s))
-            score_tile(ranker, slate.layer[0], altered, scores, reason)
-        for lane in range(count):
-            pick, score = slate.picks[first + lane], slate.scores[slate.chosen[first + lane]]
-            best = second = f32(LEAST_LIFT)
-            pick.reason = pick.second_reason = NONE
-            for reason in range(NEARBY, last + 1):
-                lift = score - scores[reason * LANES + lane]
-                if lift > second and _is_true(
-                    scene, reason, pick.place, part_of_week, actual, lane
-                ):
-                    if lift > best:
-                        pick.second_reason, second = pick.reason, best
-                        pick.reason, best = reason, lift
-                    else:
-                        pick.second_reason, second = reason, lift
+
+_COUNT, _ROW_COUNT = len(REASONS), len(ROWS)
+_RESTS_ON = np.array([np.isin(ROWS, reason.signals) for reason in REASONS])
+_BOUNDS = np.array(
+    [
+        (number, ROWS.index(name), sign, sign * _bound(name, value) - 1e-4)
+        for number, reason in enumerate(REASONS)
+        for sign, bounds in ((1, reason.at_least), (-1, reason.at_most))
+        for name, value in bounds.items()
+    ]
+)
+"""Rows of (reason, row of the tile, sign, the least that sign × value may be)."""
+
+
+@lean
+def describe(work: Workspace, ranker: Ranker, hours: HoursTable, count: int) -> float:
+    """Fill in the first `count` picks for the reply, and return their diversity."""
+    request, selection, candidates = work.request, work.selection, work.candidates
+    for n in range(count):
+        i, pick = selection.chosen[n], selection.picks[n]
+        row = work.places[candidates.place[i]]
+        pick.place, pick.lat, pick.lon = candidates.place[i], row.lat, row.lon
+        pick.hours, pick.attributes = row.hours, row.attributes
+        pick.open_until = open_until(hours, row.hours, request.time)
+        pick.relevance, pick.gain, pick.reasons = candidates.relevance[i], selection.gains[n], 0
+        if request.anchor == POSITION:
+            pick.km = great_circle_km(row.lat, row.lon, request.lat, request.lon)
+        selection.mains[n] = row.category if row.category else lc_poi.NO_CATEGORY
+    if count and request.model == BLEND:
+        _set_means(work, len(ranker.hidden))
+        for first in range(0, count, LANES):
+            _choose_reasons(
+                work, ranker, selection.chosen[first : min(first + LANES, count)], first
+            )
+    return lc_poi.diversity(selection.mains[:count])
 
 
 @inline
-def _is_true(
-    scene: Scene, reason: int, place: int, part_of_week: int, tile: Array, lane: int
-) -> bool:
-    """Whether the words for a reason would be a fair thing to say of this place."""
-    row, portrait = scene.places[place], scene.portrait
-    if reason == NEARBY:
-        near = scene.request.anchor != GUESSED and tile[at(Signal.AREA, lane)] < log(f32(1 + 3**2))
-        return near or scene.request.anchor == GIVEN
-    if reason == USUAL_AREA:
-        return tile[at(Signal.CLOSEST, lane)] < log(f32(2**2))
-    if reason == TASTE:
-        return row.category_row > 0 and portrait.genres[habits.TRIED, row.category_row] > 1
-    if reason == REGULAR:
-        return tile[at(Signal.KNOWN, lane)] > 0
-    if row.visitors < CROWD:
-        return False
-    if reason == TRENDING:
-        return tile[at(Signal.TREND, lane)] > log(f32(CROWD - 0.5))
-    if reason == BUSY:
-        return scene.counts.parts[place, part_of_week] >= CROWD and tile[at(Signal.PART, lane)] > 0
-    echo = portrait.echoes[portrait.echo_of[place]]
-    if reason == PEERS:
-        return echo[echoes.WITNESSES] >= CROWD
-    return reason == POPULAR or echo[echoes.ONWARD] + echo[echoes.INWARD] + echo[echoes.RELATED] > 0
+def _set_means(work: Workspace, signals: int) -> None:
+    """Put the candidates' mean of each signal in `work.spare[0]`."""
+    count = work.progress.scored
+    tiles = (count + LANES - 1) // LANES
+    for row in range(signals):
+        sums = spread(0)
+        for tile in range(tiles):
+            sums = sums + load(work.signals[tile], row)
+        padding = f32(tiles * LANES - count) * work.signals[tiles - 1, (row + 1) * LANES - 1]
+        work.spare[0, row] = (total(sums) - padding) / f32(count)
+
+
+@part
+def _copy_tile(work: Workspace, which: Array, tile: Array) -> None:
+    for lane in range(len(which)):
+        source = work.signals[which[lane] // LANES, which[lane] % LANES :]
+        for row in range(_ROW_COUNT):
+            tile[row * LANES + lane] = source[row * LANES]
+
+
+@part
+def _lift(work: Workspace, ranker: Ranker, actual: Array, reason: int, lifts: Array) -> None:
+    """Take from `lifts` the tile's scores when a reason's signals are at their means."""
+    means, altered = work.spare[0], work.spare[2]
+    for row in range(len(ranker.hidden)):
+        is_replaced = _RESTS_ON[reason, row]
+        store(altered[row * LANES :], spread(means[row]) if is_replaced else load(actual, row))
+    store(lifts, load(lifts) - score_tile(ranker, work.weights[0], altered))
+
+
+@inline
+def _choose_reasons(work: Workspace, ranker: Ranker, chosen: Array, first: int) -> None:
+    actual, lifts, untrue = work.spare[1], work.spare[3], work.spare[4]
+    _copy_tile(work, chosen, actual)
+    scores = score_tile(ranker, work.weights[0], actual)
+    for reason in range(_COUNT):
+        store(lifts[reason * LANES :], scores)
+        store(untrue[reason * LANES :], spread(0))
+    for bound in _BOUNDS:
+        reason, row = int(bound[0]), int(bound[1])
+        for lane in range(len(chosen)):
+            untrue[reason * LANES + lane] += bound[2] * actual[row * LANES + lane] < bound[3]
+
+    for reason in range(_COUNT):
+        lift, wrong, any_true = lifts[reason * LANES :], untrue[reason * LANES :], False
+        for lane in range(len(chosen)):
+            any_true |= not wrong[lane]
+        if any_true:
+            _lift(work, ranker, actual, reason, lift)
+        mean = f32(0)
+        for lane in range(len(chosen)):
+            mean += lift[lane] / f32(len(chosen))
+        for lane in range(len(chosen)):
+            counts = lift[lane] > LEAST_LIFT and not wrong[lane]
+            lift[lane] = lift[lane] - f32(SHARED_LIFT) * mean if counts else -np.inf
+
+    for lane in range(len(chosen)):
+        for position in range(_KEPT):
+            best = 0
+            for reason in range(1, _COUNT):
+                if lifts[reason * LANES + lane] > lifts[best * LANES + lane]:
+                    best = reason
+            if lifts[best * LANES + lane] > -np.inf:
+                work.selection.picks[first + lane].reasons |= (best + 1) << 8 * position
+                lifts[best * LANES + lane] = -np.inf
+
+
+@lean
+def lifts_over_picks(work: Workspace, ranker: Ranker, which: Array, count: int) -> None:
+    """For up to `LANES` candidates, what each reason's signals add to their scores beside the mean
+    of the first `count` picks. Fills `work.spare[3]`, as [reason, candidate]."""
+    means, actual, lifts = work.spare[0], work.spare[1], work.spare[3]
+    for row in range(len(ranker.hidden)):
+        means[row] = 0
+        for i in work.selection.chosen[:count]:
+            means[row] += work.signals[i // LANES, row * LANES + i % LANES] / f32(count)
+    _copy_tile(work, which, actual)
+    for reason in range(_COUNT):
+        store(lifts[reason * LANES :], score_tile(ranker, work.weights[0], actual))
+        _lift(work, ranker, actual, reason, lifts[reason * LANES :])

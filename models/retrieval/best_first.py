@@ -1,182 +1,95 @@
-"""A best-first search of the index, with the query's filters applied as it goes."""
+"""A best-first search of the index, with the query's filters applied as it goes.
+
+It orders places by a rough likeness of the ranker, simple enough to be bounded over a whole square.
+With h for a place's faded first visits, and d for kilometres from the anchor or from a centre of
+the user's activity, a place is worth
+
+    nearness·√h / (d² + 0.03²)  +  h·Σ pull / (d² + softness²)  +  13·h^1.5 / (d² + 10²)
+
+times how well its category and daily rhythm suit the user and the hour.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from flaneur.models.compute.fast_math import exp, f32, i32, i64, u64
-from flaneur.models.compute.jit import Array, inline, part
-from flaneur.models.compute.lanes import LANES, load, prefetch, store
-from flaneur.models.compute.simd import larger
-from flaneur.models.geo.distance import (
-    E7,
-    KM_PER_E7,
-    east_km,
-    east_scale,
-    great_circle_km,
-    north_km,
-)
-from flaneur.models.places.arrays import Counts
+from flaneur.models.compute.jit import Array, inline, lean, part
+from flaneur.models.compute.simd import LANES, larger, load, prefetch, store
+from flaneur.models.geo.distance import KM_PER_E7, east_km, east_scale, north_km
+from flaneur.models.places.arrays import CATEGORY_ROWS
 from flaneur.models.places.slot_counts import cover_of
-from flaneur.models.ranking.workspace import BUCKETS, Filters, Portrait, Request, Slate
 from flaneur.models.retrieval import quadtree as ix
-from flaneur.models.retrieval.quadtree import Forest
+from flaneur.models.retrieval.filters import Filters, offer, outside_box
+from flaneur.models.workspace import Workspace
 
 MOST_APT = 2.0
 """The most that suiting the user and the hour can multiply a place's worth by."""
-_EAST, _NORTH, _HALF_EAST, _HALF_NORTH, _HABIT, _ROOT, _APT = range(7)
+MOST_CENTRES = 16
+_BUCKETS = 1024
 _TOP = (127 + 64) * 8
+_COLUMN = ("east", "north", "half_east", "half_north", "habit", "root", "category", "apt", "worth")
 
 
-class Scene(NamedTuple):
-    """Everything that one query's searches read and write."""
+class Search(NamedTuple):
+    priorities: Any  # a record: `nearness`, how many `centres`, and the city's time `now`
+    centres: Array
+    apt: Array  # [category row]: how well it suits the user and the hour
+    cell: Any  # a record: the part of the request's box that is being searched
+    columns: Any  # a record of rows, with a lane for each column of a node
+    buckets: Array  # [column of a node]
+    heads: Array  # the queue: a linked list for each bucket
+    queue: Array
+    waiting: Array  # places that the search has reached and not yet offered
 
-    request: Request
-    filters: Filters
-    places: Array
-    counts: Counts
-    forest: Forest
-    portrait: Portrait
-    slate: Slate
+
+def new_search(places: int, nodes: int) -> Search:
+    return Search(
+        priorities=np.zeros(1, [("centres", "<i8"), ("now", "<i8"), ("nearness", "<f4")])[0],
+        centres=np.zeros(MOST_CENTRES, [(n, "<f4") for n in ("east", "north", "pull", "softness")]),
+        apt=np.zeros(CATEGORY_ROWS, np.float32),
+        cell=np.zeros(1, [(name, "<i8") for name in ("south", "north", "west", "width")])[0],
+        columns=np.zeros(1, [(name, "<f4", LANES) for name in _COLUMN])[0],
+        buckets=np.zeros(LANES, np.uint32),
+        heads=np.zeros(_BUCKETS, np.uint32),
+        queue=np.zeros(nodes * (ix.SEATS + 1) + 2, [("item", "<i4"), ("next", "<u4")]),
+        waiting=np.zeros(nodes * ix.SEATS + places, np.int32),
+    )
 
 
-class Aim(NamedTuple):
-    """A rough likeness of the blend, simple enough to be bounded over a whole square.
+@lean
+def search(
+    work: Workspace, filters: Filters, trees: Array, wanted: int, covering: int, grid: int
+) -> int:
+    """Offer the trees' places, best first, until `wanted` are taken. Returns how many were.
 
-    With h for a place's faded first visits, and d for kilometres from the anchor or a haunt, it is
-    worth  near·√h / (d² + 0.03²)  +  h·Σ pull / (d² + softness²)  +  13·h^1.5 / (d² + 10²),
-    times how well its category and daily rhythm suit the user and the hour.
+    `covering` is 0, or a city's category: then only places that cover it fully are offered. The
+    request's box is cut into `grid` × `grid` cells, and `wanted` are taken from each.
     """
-
-    near: float
-    haunts: int
-    """How many rows of `Slate.haunts` are filled."""
-    clock: int
-    """When popularity is judged."""
-
-
-@inline
-def holds(numbers: Array, number: int) -> bool:
-    low, high = 0, len(numbers)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if numbers[middle] < number else (low, middle)
-    return low < len(numbers) and numbers[low] == number
+    request, cell, taken = work.request, work.search.cell, 0
+    height, width = (request.north - request.south) // grid + 1, request.width // grid + 1
+    for row in range(grid):
+        for column in range(grid):
+            cell.south, cell.west = request.south + row * height, request.west + column * width
+            cell.north, cell.width = cell.south + height, width
+            taken += _search_cell(work, filters, trees, wanted, covering)
+    return taken
 
 
 @part
-def _passes(scene: Scene, place: int) -> bool:
-    request, filters, counts, row = scene.request, scene.filters, scene.counts, scene.places[place]
-    if request.in_city and row.city != request.city:
-        return False
-    wanted = not len(filters.categories)
-    for i in range(counts.category_sets[row.category_set, 0]):
-        category = counts.city_categories[counts.category_sets[row.category_set, 1 + i]].category
-        if holds(filters.not_categories, category):
-            return False
-        wanted = wanted or holds(filters.categories, category)
-    if wanted and request.radius_km:
-        return great_circle_km(row.lat, row.lon, request.lat, request.lon) <= request.radius_km
-    return wanted
-
-
-@inline
-def offer(scene: Scene, place: int) -> bool:
-    """Make a place a candidate, unless it is one already or may not be shown."""
-    request, filters, slate, sizes = (
-        scene.request,
-        scene.filters,
-        scene.slate,
-        scene.portrait.sizes[0],
-    )
-    if slate.marks[place] == sizes.mark:
-        return False
-    slate.marks[place] = sizes.mark
-    if scene.places[place].visitors < scene.places[place].visitors_needed:
-        return False
-    filtered = (
-        request.in_city
-        or request.radius_km
-        or len(filters.categories) + len(filters.not_categories)
-    )
-    if filtered and not _passes(scene, i64(place)):
-        return False
-    slate.place[sizes.candidates] = place
-    sizes.candidates += 1
-    return True
-
-
-@inline
-def _squared_gap(sheet: Array, east: float, north: float) -> Any:
-    """Squared kilometres from a point to each place, and to the nearest edge of each square."""
-    x, y = load(sheet, _EAST) - east, load(sheet, _NORTH) - north
-    x = larger(larger(x, 0.0 - x) - load(sheet, _HALF_EAST), 0)
-    y = larger(larger(y, 0.0 - y) - load(sheet, _HALF_NORTH), 0)
-    return x * x + y * y
-
-
-@inline
-def _weigh(scene: Scene, aim: Aim, node: Array, half: int, scale: float) -> None:
-    """Give each column of a node its bucket: the more it is or could be worth, the lower."""
-    request, slate, sheet = scene.request, scene.slate, scene.slate.spare[0]
-    today, shift = (
-        i32(ix.popularity_key(f32(1), aim.clock)),
-        i32(scene.portrait.sizes[0].hour % 24 // 3 * 4),
-    )
-    for i in range(LANES):
-        sheet[_APT * LANES + i] = slate.apt[u64(node[ix.GENRE, i])]
-    for i in range(LANES):
-        sheet[_EAST * LANES + i] = east_km(node[ix.LON, i], request.lon, scale)
-        sheet[_NORTH * LANES + i] = north_km(node[ix.LAT, i], request.lat)
-        side = f32(half) if i >= ix.SEATS else f32(0)
-        sheet[_HALF_EAST * LANES + i], sheet[_HALF_NORTH * LANES + i] = (
-            side * scale,
-            side * f32(KM_PER_E7),
-        )
-        habit = exp(f32(i32(node[ix.WEIGHT, i] - today)) * f32(1 / ix.WEIGHT_SCALE)) + f32(0.2)
-        sheet[_HABIT * LANES + i], sheet[_ROOT * LANES + i] = habit, np.sqrt(habit)
-        apt = (
-            sheet[_APT * LANES + i]
-            * (f32(i32(node[ix.RHYTHM, i] >> shift) & i32(15)) + f32(0.5))
-            * f32(0.2)
-        )
-        sheet[_APT * LANES + i] = min(apt, f32(MOST_APT)) if i < ix.SEATS else MOST_APT
-
-    squared, root = _squared_gap(sheet, 0, 0), load(sheet, _ROOT)
-    drawn = 13.0 * root / (squared + 10.0**2)
-    for haunt in slate.haunts[: aim.haunts]:
-        drawn = drawn + haunt[2] / (_squared_gap(sheet, haunt[0], haunt[1]) + haunt[3])
-    worth = aim.near * root / (squared + 0.03**2) + load(sheet, _HABIT) * drawn
-    store(sheet, 0, worth * load(sheet, _APT))
-    for i in range(LANES):
-        # A float's leading bits are its logarithm: eight buckets to each doubling.
-        bucket = i32(_TOP - (f32(sheet[i]).view(np.int32) >> i32(20)))
-        slate.costs[i] = min(max(bucket, i32(0)), i32(BUCKETS - 1))
-
-
-@inline
-def _outside(request: Request, lat: int, lon: int, half: int) -> bool:
-    turn = abs(lon - request.fence_lon)
-    too_wide = min(turn, 360 * E7 - turn) - half > request.fence_width
-    return too_wide or abs(lat - request.fence_lat) - half > request.fence_height
-
-
-@part
-def search(scene: Scene, tree: int, aim: Aim, wanted: int, covering: int) -> int:
-    """Offer a tree's places, best first, until `wanted` are taken. Returns how many were.
-
-    A bucket is taken whole, so the result does not depend on the shape of the tree.
-    `covering` is 0, or a shelf: then only places that cover it fully are offered.
-    """
-    request, forest = scene.request, scene.forest
-    heads, queue, costs = scene.slate.heads, scene.slate.queue, scene.slate.costs
-    if tree < 0 or not forest.roots[tree]:
-        return 0
-    for bucket in range(BUCKETS):
+def _search_cell(
+    work: Workspace, filters: Filters, trees: Array, wanted: int, covering: int
+) -> int:
+    """A bucket is taken whole, so the result does not depend on the shape of the trees."""
+    forest, heads, queue = work.index, work.search.heads, work.search.queue
+    buckets, cell = work.search.buckets, work.search.cell
+    for bucket in range(_BUCKETS):
         heads[bucket] = 0
-    queue[1].item, queue[1].next, heads[0] = -forest.roots[tree], 0, 1
-    size, bucket, taken, waiting, scale = u64(2), u64(0), 0, 0, east_scale(request.lat)
-    while bucket < BUCKETS and taken < 2 * wanted + 16:
+    size, bucket, taken, waiting, scale = u64(1), u64(0), 0, 0, east_scale(work.request.lat)
+    for tree in trees:
+        if forest.sizes[tree]:
+            size = _enqueue(heads, queue, size, -forest.roots[tree], bucket)
+    while bucket < _BUCKETS and taken < 2 * wanted + 16:
         entry = heads[bucket]
         if not entry:
             if taken >= wanted:
@@ -186,38 +99,79 @@ def search(scene: Scene, tree: int, aim: Aim, wanted: int, covering: int) -> int
         item, heads[bucket] = queue[entry].item, queue[entry].next
         if item >= 0:
             # Places wait for their rows to reach the cache, until they could end the search.
-            for byte in (0, scene.places.itemsize - 1):
-                prefetch(scene.places, scene.places.itemsize * i64(item) + byte)
-            prefetch(scene.slate.marks, 4 * i64(item))
-            scene.slate.waiting[waiting] = item
+            for byte in (0, work.places.itemsize - 1):
+                prefetch(work.places, work.places.itemsize * i64(item) + byte)
+            prefetch(work.candidates.seen_by, 4 * i64(item))
+            work.search.waiting[waiting] = item
             waiting += 1
             if taken + waiting >= wanted:
-                taken, waiting = taken + _offer_waiting(scene, waiting, covering), 0
+                taken, waiting = taken + _offer_waiting(work, filters, waiting, covering), 0
             continue
 
         node, square = forest.nodes[u64(-item)], forest.squares[u64(-item)]
         half = max(square.half // 2, 0) + 2 * ix.SMALLEST
-        _weigh(scene, aim, node, half, scale)
+        _weigh(work, node, half, scale)
         for column in range(square.seated):
-            size = _enqueue(heads, queue, size, node[ix.ITEM, column], max(costs[column], bucket))
-        for column in range(ix.SEATS, LANES):
-            if node[ix.ITEM, column] and not _outside(
-                request, node[ix.LAT, column], node[ix.LON, column], half
-            ):
+            if not outside_box(cell, node[ix.LAT, column], node[ix.LON, column], 0):
                 size = _enqueue(
-                    heads, queue, size, node[ix.ITEM, column], max(costs[column], bucket)
+                    heads, queue, size, node[ix.ITEM, column], max(buckets[column], bucket)
                 )
-                for line in range(0, node.size * 4 if costs[column] < bucket + 24 else 0, 64):
-                    prefetch(forest.nodes[u64(-node[ix.ITEM, column])], line)
-    return taken + _offer_waiting(scene, waiting, covering)
+        for column in range(ix.SEATS, LANES):
+            child = node[ix.ITEM, column]
+            if child and not outside_box(cell, node[ix.LAT, column], node[ix.LON, column], half):
+                size = _enqueue(heads, queue, size, child, max(buckets[column], bucket))
+                for line in range(0, node.size * 4 if buckets[column] < bucket + 24 else 0, 64):
+                    prefetch(forest.nodes[u64(-child)], line)
+    return taken + _offer_waiting(work, filters, waiting, covering)
 
 
 @inline
-def _offer_waiting(scene: Scene, count: int, covering: int) -> int:
+def _squared_gap(columns: Any, east: float, north: float) -> Any:
+    """Squared kilometres from a point to each place, and to the nearest edge of each square."""
+    x, y = load(columns.east) - east, load(columns.north) - north
+    x = larger(larger(x, 0.0 - x) - load(columns.half_east), 0)
+    y = larger(larger(y, 0.0 - y) - load(columns.half_north), 0)
+    return x * x + y * y
+
+
+@inline
+def _weigh(work: Workspace, node: Array, half: int, scale: float) -> None:
+    """Give each column of a node its bucket: the more it is or could be worth, the lower."""
+    lat, lon, columns = work.request.lat, work.request.lon, work.search.columns
+    priorities, shift = work.search.priorities, i32(work.progress.hour % 24 // 3 * 4)
+    today = i32(ix.popularity_key(f32(1), priorities.now))
+    for i in range(LANES):
+        columns.category[i] = work.search.apt[u64(node[ix.CATEGORY_ROW, i])]
+    for i in range(LANES):
+        columns.east[i] = east_km(node[ix.LON, i], lon, scale)
+        columns.north[i] = north_km(node[ix.LAT, i], lat)
+        side = f32(half) if i >= ix.SEATS else f32(0)
+        columns.half_east[i], columns.half_north[i] = side * scale, side * f32(KM_PER_E7)
+        habit = exp(min(f32(i32(node[ix.WEIGHT, i] - today)) * f32(1 / ix.WEIGHT_SCALE), f32(16)))
+        columns.habit[i], columns.root[i] = habit + f32(0.2), np.sqrt(habit + f32(0.2))
+        rhythm = (f32(i32(node[ix.RHYTHM, i] >> shift) & i32(15)) + f32(0.5)) * f32(0.2)
+        apt = min(columns.category[i] * rhythm, f32(MOST_APT))
+        columns.apt[i] = apt if i < ix.SEATS else f32(MOST_APT)
+
+    squared, root = _squared_gap(columns, 0, 0), load(columns.root)
+    drawn = 13.0 * root / (squared + 10.0**2)
+    for centre in work.search.centres[: priorities.centres]:
+        gap = _squared_gap(columns, centre.east, centre.north)
+        drawn = drawn + centre.pull / (gap + centre.softness * centre.softness)
+    worth = priorities.nearness * root / (squared + 0.03**2) + load(columns.habit) * drawn
+    store(columns.worth, worth * load(columns.apt))
+    for i in range(LANES):
+        # A float's leading bits are its logarithm: eight buckets to each doubling.
+        bucket = i32(_TOP - (f32(columns.worth[i]).view(np.int32) >> i32(20)))
+        work.search.buckets[i] = min(max(bucket, i32(0)), i32(_BUCKETS - 1))
+
+
+@part
+def _offer_waiting(work: Workspace, filters: Filters, count: int, covering: int) -> int:
     taken = 0
-    for place in scene.slate.waiting[:count]:
-        if not covering or _covers(scene, place, covering):
-            taken += offer(scene, u64(place))
+    for place in work.search.waiting[:count]:
+        if not covering or _covers(work, place, covering):
+            taken += offer(work, filters, u64(place))
     return taken
 
 
@@ -229,7 +183,6 @@ def _enqueue(heads: Array, queue: Array, size: int, item: int, bucket: int) -> i
 
 
 @inline
-def _covers(scene: Scene, place: int, city_category: int) -> bool:
-    slot = scene.portrait.sizes[0].slot
-    in_city = scene.places[place].city == scene.request.city
-    return in_city and cover_of(scene.counts, place, city_category, slot) >= 1
+def _covers(work: Workspace, place: int, city_category: int) -> bool:
+    in_city = work.places[place].city == work.request.city
+    return in_city and cover_of(work.counts, place, city_category, work.progress.slot) >= 1

@@ -1,108 +1,118 @@
-"""Choosing the few hundred places that are worth scoring."""
+"""The start of retrieval: where the search should look, and the candidates that need no search."""
 
 import numpy as np
 
 from flaneur.models.algorithms import mgm
-from flaneur.models.compute.fast_math import f32, i64, u64
-from flaneur.models.compute.jit import Array, inline, part
-from flaneur.models.features import echoes
-from flaneur.models.features.portrait import DAY_TRIP_KM, FOLLOWS, TIMELY, TRIED
-from flaneur.models.features.signal_names import Context
-from flaneur.models.features.state import Traces
+from flaneur.models.compute.fast_math import f32, u64
+from flaneur.models.compute.jit import Array, inline, lean, part
+from flaneur.models.features import co_visits, transitions
+from flaneur.models.features.base import smoothed
+from flaneur.models.features.categories import ALL_ROWS, share_of
+from flaneur.models.features.city_clock import city_time
+from flaneur.models.features.taste import taste_for
+from flaneur.models.features.time_of_day import category_hour
 from flaneur.models.geo.distance import E7, east_km, east_scale, north_km
-from flaneur.models.places.arrays import CATEGORY_ROWS
-from flaneur.models.ranking.workspace import BLEND, HAUNTS, POPULAR
-from flaneur.models.retrieval import quadtree
-from flaneur.models.retrieval.best_first import MOST_APT, Aim, Scene, offer, search
+from flaneur.models.places.arrays import HOURS
+from flaneur.models.places.categories import OWN_ROWS
+from flaneur.models.request import BLEND, DAY_TRIP_KM, POPULAR
+from flaneur.models.retrieval.best_first import MOST_APT, MOST_CENTRES
+from flaneur.models.retrieval.filters import Filters, offer
 from flaneur.models.users import record as h
-from flaneur.models.users.record import UserBuffers
+from flaneur.models.workspace import Workspace
 
 WANTED = 300
 """How many places the search takes, besides three for each that is asked for."""
 JUST_TRIED = 24
 """How many of the city's latest first visits are candidates."""
-FEW_CATEGORIES = 8
-"""A filter with no more categories than this searches their own trees."""
+_PROMISING = 0.5
+
+
+@lean
+def start(work: Workspace, filters: Filters, barred: Array, suggest: bool) -> int:
+    """Begin a query's candidates, and return how many the search should add.
+
+    With `suggest`, they begin with the places that the user's and other people's visits point to.
+    """
+    progress, request, seen_by = work.progress, work.request, work.candidates.seen_by
+    progress.query, progress.retrieved, progress.scored = progress.query % (2**31 - 1) + 1, 0, 0
+    for place in barred:
+        seen_by[place] = progress.query
+    for row in range(0 if request.include_visited else work.user.distinct):
+        seen_by[u64(work.buffers.tally[row, h.PLACE])] = progress.query
+    _set_centres(work)
+    _set_aptness(work)
+    if suggest:
+        _suggest(work, filters)
+    # Just after a check-in the next is nearly always close by, and fewer candidates will do.
+    wanted = int(WANTED * (1 - 0.4 * work.context.within_hours)) + 3 * request.k
+    return wanted if request.model == BLEND else 4 * wanted
 
 
 @part
-def take_aim(scene: Scene, traces: Traces, buffers: UserBuffers) -> Aim:
+def _set_centres(work: Workspace) -> None:
     """Look close to the anchor just after a check-in, and later also where the user often goes."""
-    request, portrait, haunts = scene.request, scene.portrait, scene.slate.haunts
-    sizes, scale, fresh = (
-        portrait.sizes[0],
-        east_scale(request.lat),
-        portrait.context[Context.HOURS],
-    )
-    anchored = portrait.context[Context.ANCHORED] if request.model != POPULAR else 0
-    count = _haunt(haunts, 0, 0.0, 0.0, anchored * (0.4 + fresh), 0.4)
-    for centre in buffers.fine_centres[
-        : min(sizes.fine_centres, 2 if request.model == BLEND else 6)
-    ]:
-        east = east_km(int(centre[mgm.LON] * float(E7)), request.lon, scale)
+    request, priorities, fresh = work.request, work.search.priorities, work.context.within_hours
+    anchored, blend = work.context.anchored * (request.model != POPULAR), request.model == BLEND
+    priorities.nearness, priorities.centres = anchored * (0.2 + 2 * fresh), 0
+    priorities.now = city_time(work.state.clocks[request.city], request.time)
+    _add_centre(work, 0.0, 0.0, anchored * (0.4 + fresh), 0.4)
+    for centre in work.buffers.fine_centres[: min(work.user.fine_centres, 2 if blend else 6)]:
+        east = east_km(int(centre[mgm.LON] * float(E7)), request.lon, east_scale(request.lat))
         north = north_km(int(centre[mgm.LAT] * float(E7)), request.lat)
-        count = _haunt(haunts, count, east, north, 0.07 if request.model == BLEND else 0.5, 0.4)
-    for spot in portrait.spots[1 : sizes.spots]:
-        pull = spot.hourly + spot.lately + f32(0.2) * spot.usual
-        if count < HAUNTS and pull > 0.5:
-            count = _haunt(haunts, count, spot.east, spot.north, 0.03 * np.sqrt(pull), 0.1)
-
-    apt, genres = scene.slate.apt, portrait.genres
-    # Places' rhythms are against an even day, so take out how busy this hour is for everyone.
-    busyness = f32(24 * sizes.in_hour / sizes.checkins + 0.1)
-    for category_row in range(CATEGORY_ROWS):
-        timely = np.sqrt(genres[TIMELY, category_row] * genres[FOLLOWS, category_row])
-        fit = np.sqrt(genres[TRIED, category_row] * timely / busyness)
-        apt[category_row] = fit if request.model == BLEND else f32(100 * MOST_APT)
-    clock = i64(traces.city_clock[request.city]) if request.city else request.time
-    return Aim(f32(anchored * (0.2 + 2 * fresh)), count, clock)
+        _add_centre(work, east, north, 0.07 if blend else 0.5, 0.4)
+    for recent in work.recent[1 : work.user.recent]:
+        pull = recent.at_this_hour + recent.lately + f32(0.2) * np.sqrt(f32(recent.visits))
+        if pull > 0.5:
+            _add_centre(work, recent.east, recent.north, 0.03 * np.sqrt(pull), 0.1)
 
 
 @inline
-def _haunt(haunts: Array, row: int, east: float, north: float, pull: float, km: float) -> int:
-    if east * east + north * north > DAY_TRIP_KM**2:
-        return row
-    haunts[row, 0], haunts[row, 1], haunts[row, 2], haunts[row, 3] = east, north, pull, km * km
-    return row + 1
+def _add_centre(work: Workspace, east: float, north: float, pull: float, km: float) -> None:
+    priorities = work.search.priorities
+    if priorities.centres < MOST_CENTRES and east * east + north * north <= DAY_TRIP_KM**2:
+        centre = work.search.centres[priorities.centres]
+        centre.east, centre.north, centre.pull, centre.softness = east, north, pull, km
+        priorities.centres += 1
 
 
 @part
-def retrieve(scene: Scene, aim: Aim, traces: Traces, buffers: UserBuffers) -> None:
-    """Fill the slate with candidates: at least `k`, or all that pass the filters."""
-    request, slate, portrait, sizes = (
-        scene.request,
-        scene.slate,
-        scene.portrait,
-        scene.portrait.sizes[0],
-    )
-    sizes.candidates, sizes.mark = 0, sizes.mark % (2**31 - 1) + 1
-    for place in scene.filters.not_places:
-        slate.marks[place] = sizes.mark
-    if request.include_visited:
-        for spot in range(sizes.spots):
-            offer(scene, u64(portrait.spots[spot].place))
-        for row in range(max(sizes.distinct - 1024, 0), sizes.distinct):
-            if buffers.tally[row, h.COUNT] > 1 or sizes.distinct < 100:
-                offer(scene, u64(buffers.tally[row, h.PLACE]))
-    else:
-        for row in range(sizes.distinct):
-            slate.marks[u64(buffers.tally[row, h.PLACE])] = sizes.mark
-    if request.exhaustive:
-        for place in range(len(scene.forest.filed)):
-            if scene.forest.filed[place, quadtree.WEIGHT]:
-                offer(scene, u64(place))
-        return
+def _set_aptness(work: Workspace) -> None:
+    """How well each category suits the user, the hour and the place before."""
+    apt, hours, hour = work.search.apt, work.state.category_hours, work.progress.hour
+    following, known = transitions.from_last_category(work)
+    # Places' rhythms are against an even day, so take out how busy this hour is for everyone.
+    busyness = f32(24 * (hours[hour, ALL_ROWS] + 1) / (hours[HOURS, ALL_ROWS] + 1) + 0.1)
+    own_rows = min(len(work.traits), OWN_ROWS)
+    for row in range(own_rows):
+        apt[row] = work.scratch.category_tastes[row].tried
+    rows = own_rows if own_rows < OWN_ROWS else ALL_ROWS
+    for row in range(own_rows, rows):
+        apt[row] = work.scratch.group_tastes[row - OWN_ROWS].tried
+    for row in range(rows):
+        share = share_of(f32(hours[HOURS, row]), work.state.overall[0])
+        timely = category_hour(work, f32(hours[hour, row]), f32(hours[HOURS, row]))
+        seen, expected = known * following[0, row] / share, known * following[0, ALL_ROWS]
+        timely = np.sqrt(timely * smoothed(seen, expected, f32(100)))
+        fit = np.sqrt(taste_for(work, apt[row], share) * timely / busyness)
+        apt[row] = fit if work.request.model == BLEND else f32(100 * MOST_APT)
 
-    # Just after a check-in the next is nearly always close by, and fewer candidates will do.
-    wanted = int(WANTED * (1 - 0.4 * portrait.context[Context.HOURS])) + 3 * request.k
-    wanted *= 1 if request.model == BLEND else 4
-    categories, anything = scene.filters.categories, i64(0)
-    own_trees = 0 < len(categories) <= FEW_CATEGORIES
-    for i in range(len(categories) if own_trees else 1):
-        search(scene, categories[i] if own_trees else anything, aim, wanted, anything)
-    for row in range(1, sizes.echoes):
-        if echoes.loudness(portrait.echoes[row]) > 0.8:
-            offer(scene, u64(portrait.echoed[row]))
-    for link in traces.latest[request.city, :JUST_TRIED]:
-        if link:
-            offer(scene, u64(link - 1))
+
+@part
+def _suggest(work: Workspace, filters: Filters) -> None:
+    user, tally = work.user, work.buffers.tally
+    if work.request.include_visited:
+        for recent in work.recent[: user.recent]:
+            offer(work, filters, u64(recent.place))
+        for row in range(max(user.distinct - 1024, 0), user.distinct):
+            if tally[row, h.COUNT] > 1 or row >= user.distinct - 100:
+                offer(work, filters, u64(tally[row, h.PLACE]))
+    peers, linked = work.scratch.peer_visits, work.scratch.linked
+    for row in range(1, peers.used[0] + 1):
+        if co_visits.promise(peers.sums[row]) > _PROMISING:
+            offer(work, filters, u64(peers.place_of[row]))
+    for row in range(1, linked.used[0] + 1):
+        if transitions.promise(linked.sums[row]) > _PROMISING:
+            offer(work, filters, u64(linked.place_of[row]))
+    for place in work.state.just_tried[work.request.city, :JUST_TRIED]:
+        if place:
+            offer(work, filters, u64(place - 1))

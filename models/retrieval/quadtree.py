@@ -1,8 +1,8 @@
 """A spatial index that finds the places that are best by popularity and distance together.
 
-It is a forest of quadtrees: tree 0 holds every place that may be shown, and tree c those of
-category c. A node keeps the most popular places of its square and passes the rest down, so a search
-meets popular places first and opens only the squares that could hold something better.
+It is a forest of quadtrees: one of destinations, one of errands, one of the catalogue's untried
+places, and one for each category. A node keeps the most popular places of its square and passes the
+rest down, so a search meets popular places first and opens only the squares that could hold better.
 """
 
 from typing import NamedTuple
@@ -10,17 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from flaneur.models.compute.fast_math import f32, log
-from flaneur.models.compute.growth import with_room
+from flaneur.models.compute.growth import grown
 from flaneur.models.compute.jit import Array, inline, lean, part
-from flaneur.models.compute.lanes import LANES
+from flaneur.models.compute.simd import LANES
+from flaneur.models.features.popularity import HABIT
 from flaneur.models.features.store import FeatureStore
-from flaneur.models.features.traces import HABIT
 from flaneur.models.geo.distance import E7
 from flaneur.models.limits import MAX_CATEGORIES
-from flaneur.models.places.arrays import Counts
+from flaneur.models.places.arrays import DESTINATION, ERRAND, Counts
 from flaneur.models.places.table import Places
 
-ITEM, LAT, LON, WEIGHT, GENRE, RHYTHM = range(6)
+ITEM, LAT, LON, WEIGHT, CATEGORY_ROW, RHYTHM = range(6)
 """A node is these rows of `LANES` words, so that a search weighs all its columns at once."""
 SEATS = LANES - 4
 """Columns that hold places. The last four hold its quadrants: the node negated, the square's
@@ -31,14 +31,21 @@ SMALLEST = 128
 
 _ROWS = 6
 _SQUARE = np.dtype([(name, "<i4") for name in ("lat", "lon", "half", "seated")])
-_CATEGORY_SET = _ROWS
+_CATEGORY_SET, _KIND, _UNTRIED = range(_ROWS, _ROWS + 3)
+
+DESTINATIONS, ERRANDS, UNTRIED, FIRST_CATEGORY = DESTINATION, ERRAND, 2, 3
+"""The trees' numbers. A category's is `FIRST_CATEGORY` more than its own."""
+FEW_VISITORS, FEW_CHECKINS = 3, 5
+"""A catalogue place with fewer than both is untried."""
+_MOST_TREES = 2 + MAX_CATEGORIES
 
 
 class Forest(NamedTuple):
     nodes: Array
     squares: Array  # [node]: its middle, half its side, and how many places it seats
-    roots: Array
-    filed: Array  # [place]: its column, with weight 0 if no tree holds it, and then its profile
+    roots: Array  # [tree]
+    sizes: Array  # [tree]: how many places it holds
+    filed: Array  # [place]: its column, with weight 0 if no tree holds it, then what says which do
     used: Array  # how many nodes are taken; node 0 stands for none
 
 
@@ -66,63 +73,86 @@ class Index:
 
     def __init__(self, places: Places, features: FeatureStore) -> None:
         self._places, self._features = places, features
-        nodes, roots = np.zeros((1, _ROWS, LANES), np.int32), np.zeros(1, np.int32)
-        squares, filed = np.zeros(1, _SQUARE), np.zeros((1, _ROWS + 1), np.int32)
-        self.forest = Forest(nodes, squares, roots, filed, np.ones(1, np.int64))
+        self.forest = Forest(
+            nodes=np.zeros((1, _ROWS, LANES), np.int32),
+            squares=np.zeros(1, _SQUARE),
+            roots=np.zeros(1, np.int32),
+            sizes=np.zeros(1, np.int32),
+            filed=np.zeros((1, _UNTRIED + 1), np.int32),
+            used=np.ones(1, np.int64),
+        )
         self._column = np.zeros(_ROWS, np.int32)
         self.update(np.argsort(places.rows["city"][: len(places)]))
 
     def update(self, changed: Array) -> None:
-        places = self._places
-        nodes, squares, roots, filed, used = self.forest
-        roots = with_room(roots, len(places.categories.numbers))
-        filed, changed = with_room(filed, len(places)), changed.astype(np.int32)
+        places, changed = self._places, changed.astype(np.int32)
+        trees = FIRST_CATEGORY + len(places.categories.numbers)
+        self.forest = grown(grown(self.forest, trees, "roots", "sizes"), len(places), "filed")
         while True:
-            needed = used[0] + 2 * (1 + MAX_CATEGORIES) + len(changed) // 8
-            nodes, squares = with_room(nodes, needed), with_room(squares, needed)
-            self.forest = Forest(nodes, squares, roots, filed, used)
-            done = _refile(self.forest, places.rows, places.counts, changed, self._column)
+            needed = self.forest.used[0] + 2 * _MOST_TREES + len(changed) // 8
+            self.forest = grown(self.forest, needed, "nodes", "squares")
+            about = places.rows, places.counts, self._features.state.popularity
+            done = _refile(
+                self.forest, *about, changed, places.fields.listed[changed], self._column
+            )
             if done == len(changed):
                 return
             changed = changed[done:]
 
+    def untried(self, places: Array) -> Array:
+        return self.forest.filed[places, _UNTRIED] > 0
+
+
+@inline
+def _tree(filed: Array, counts: Counts, i: int) -> int:
+    """The i-th of the trees that hold a place, or -1 after the last."""
+    categories, nth = counts.category_sets[filed[_CATEGORY_SET]], i - filed[_UNTRIED]
+    if not filed[WEIGHT] or nth > categories[0]:
+        return -1
+    if nth <= 0:
+        return UNTRIED if i else filed[_KIND]
+    return FIRST_CATEGORY + counts.city_categories[categories[nth]].category
+
 
 @lean
-def _refile(forest: Forest, places: Array, counts: Counts, changed: Array, column: Array) -> int:
+def _refile(
+    forest: Forest,
+    places: Array,
+    counts: Counts,
+    popularity: Array,
+    changed: Array,
+    listed: Array,
+    column: Array,
+) -> int:
     """Refile places until nodes run short, and return how many were done."""
     for done, place in enumerate(changed):
-        if forest.used[0] + 1 + MAX_CATEGORIES > len(forest.nodes):
+        if forest.used[0] + _MOST_TREES > len(forest.nodes):
             return done
         filed, row = forest.filed[place], places[place]
-        category_set = counts.category_sets[filed[_CATEGORY_SET]]
-        for i in range(category_set[0] + 1 if filed[WEIGHT] else 0):
-            _remove(
-                forest,
-                forest.roots[counts.city_categories[category_set[i]].category if i else 0],
-                filed,
-            )
+        for i in range(_MOST_TREES):
+            tree = _tree(filed, counts, i)
+            if tree < 0:
+                break
+            _remove(forest, forest.roots[tree], filed)
+            forest.sizes[tree] -= 1
 
-        filed[ITEM], filed[LAT], filed[LON], filed[GENRE] = (
-            place,
-            row.lat,
-            row.lon,
-            row.category_row,
-        )
-        filed[WEIGHT] = (
-            popularity_key(row.habit, row.seen) if row.visitors >= row.visitors_needed else 0
-        )
-        filed[RHYTHM], filed[_CATEGORY_SET] = (
-            _rhythm_of(counts.hours[place], row.checkins),
-            row.category_set,
-        )
-        category_set = counts.category_sets[row.category_set]
-        for i in range(category_set[0] + 1 if filed[WEIGHT] else 0):
-            tree = counts.city_categories[category_set[i]].category if i else 0
+        key = popularity_key(popularity[place].habit, popularity[place].seen)
+        few = row.visitors < FEW_VISITORS and row.checkins < FEW_CHECKINS
+        filed[ITEM], filed[LAT], filed[LON] = place, row.lat, row.lon
+        filed[WEIGHT], filed[CATEGORY_ROW] = key if row.kind <= ERRAND else 0, row.category_row
+        filed[RHYTHM] = _rhythm_of(counts.hours[place], row.checkins)
+        filed[_CATEGORY_SET], filed[_KIND] = row.category_set, row.kind
+        filed[_UNTRIED] = listed[done] and few and row.kind == DESTINATION
+        for i in range(_MOST_TREES):
+            tree = _tree(filed, counts, i)
+            if tree < 0:
+                break
             if not forest.roots[tree]:
                 forest.roots[tree] = _new_node(forest, 0, 0, 180 * E7)
             for word in range(_ROWS):
                 column[word] = filed[word]
             _insert(forest, forest.roots[tree], column)
+            forest.sizes[tree] += 1
     return len(changed)
 
 

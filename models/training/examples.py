@@ -1,38 +1,56 @@
 """The stored visits played again in time order, stopping to ask what the engine knew back then."""
 
 from datetime import UTC, datetime
-from typing import NamedTuple
+from enum import IntEnum
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from flaneur.models.algorithms import bpr_batch
 from flaneur.models.algorithms.negative_sampling import ANYWHERE, find_nearby
 from flaneur.models.compute.jit import Array
-from flaneur.models.compute.lanes import LANES
+from flaneur.models.compute.simd import LANES
 from flaneur.models.engine import Engine
 from flaneur.models.events.changes import Visited
-from flaneur.models.features.signal_names import CONTEXT_WIDTH
 from flaneur.models.geo.distance import E7, NOWHERE
 from flaneur.models.messages.queries import Query
-from flaneur.models.ranking.ranker import Ranker
-from flaneur.models.ranking.workspace import Request
+from flaneur.models.places.arrays import DESTINATION, ERRAND, PRIVATE
+from flaneur.models.questions.question import Question, settle
+from flaneur.models.questions.ranked_list import RankedList
+from flaneur.models.ranking.ranker import CONTEXT_WIDTH, Ranker
 from flaneur.models.training.fitting import Examples
 from flaneur.models.units import HOUR
-from flaneur.models.users import update as recording
+from flaneur.models.users import update
 from flaneur.models.users.visits import histories
 
 HARD_NEGATIVES, SAMPLED_NEGATIVES = 23, 24
 """An example sets the true place against the best-scored candidates, and a sample of the rest."""
+FEED_LEAD = HOUR
+"""How long before a visit a feed is taken to have been read."""
+SAME_OUTING = 6 * HOUR
 _CHUNK = 200_000
 _ONE_THREAD_UP_TO = 1_000_000  # pairs; one thread repeats exactly
 _NO_STEPS = np.zeros((0, 1), np.int32)
 
 
-class Question(NamedTuple):
-    """A query as it could have been asked just before a visit, and where the user then went."""
+class Task(IntEnum):
+    """What is asked before a visit. The first three are about places that are new to the user."""
 
-    request: Request
-    record: bytes | None
+    FEED = 0
+    WHERE_NEXT = 1
+    NEW_CHECKIN = 2
+    ANY_CHECKIN = 3
+    FEED_WITH_VISITED = 4
+
+    @property
+    def is_returning(self) -> bool:
+        return self >= Task.ANY_CHECKIN
+
+
+class PastQuestion(NamedTuple):
+    """A query as it could have been asked before a visit, and where the user then went."""
+
+    question: Question
     place: int
 
 
@@ -58,19 +76,26 @@ class Replay:
     def users(self) -> int:
         return len(self._user_starts)
 
-    def earlier_visits(self, index: Array | slice) -> Array:
-        """How many visits each one's user had made before it."""
-        return self._position[index] - self._user_starts[self.user[index]]
+    def previous(self, index: Array | slice) -> Array:
+        """The place and time of the user's visit before each of these, or -1."""
+        before = self.visits[self._by_user[self._position[index] - 1]]
+        previous = np.column_stack((before["place"], before["time"]))
+        previous[self._position[index] == self._user_starts[self.user[index]]] = -1
+        return previous
+
+    def asked_at(self, index: Array, task: Array) -> tuple[Array, Array]:
+        """When each visit's question is asked, and how many visits are known by then."""
+        times = np.ascontiguousarray(self.visits["time"], np.int64)
+        time, before = times[index], self.previous(index)[:, 1]
+        time = np.where(np.isin(task, (Task.FEED, Task.FEED_WITH_VISITED)), time - FEED_LEAD, time)
+        time = np.where(task == Task.WHERE_NEXT, (before + time + 1) // 2, time)
+        return time, np.minimum(np.searchsorted(times, time, "right"), index)
 
     def play_to(self, stop: int) -> None:
         while self.played < stop:
             span = slice(self.played, min(stop, self.played + _CHUNK))
-            before = self.visits[self._by_user[self._position[span] - 1]]
-            previous = np.column_stack((before["place"], before["time"]))
-            previous[self.earlier_visits(span) == 0] = -1
-            played = self.visits[span], self.first[span], previous, self.history[span]
-            entry = Visited(*played, None, 0, _NO_STEPS, _NO_STEPS)  # type: ignore[arg-type]
-            self.engine.apply(entry)
+            played = self.visits[span], self.first[span], self.previous(span), self.history[span]
+            self.engine.apply(Visited(*played, None, 0, _NO_STEPS, _NO_STEPS))  # type: ignore[arg-type]
             self.played = span.stop
 
     def fit_factors(self, threads: int) -> Array:
@@ -96,45 +121,57 @@ class Replay:
         shared.factors.vectors[places], shared.factors.bias[places] = fitted.places, fitted.bias
         return fitted.users
 
-    def question(self, index: int, returning: bool, anonymous: bool = False) -> Question | None:
-        """Play up to a visit and pose its query. None if its place could not have been shown."""
-        self.play_to(index)
-        shared, (_, time, place, _, _) = self.engine.shared, self.visits.item(index)
-        row = shared.places.rows[place]
-        if row["visitors"] < row["visitors_needed"]:
+    def question(self, index: int, task: Task, time: int, anonymous: bool) -> PastQuestion | None:
+        """Pose a visit's query on what has been played. None if its place could not be listed."""
+        shared, place = self.engine.shared, int(self.visits["place"][index])
+        theirs = self._by_user[self._user_starts[self.user[index]] : self._position[index]]
+        history, rows = self.visits[theirs[theirs < self.played]], shared.places.rows
+        checking_in = task in (Task.NEW_CHECKIN, Task.ANY_CHECKIN)
+        most = PRIVATE if task == Task.ANY_CHECKIN else ERRAND if checking_in else DESTINATION
+        if rows["kind"][place] > most:
             return None
-        start = self._user_starts[self.user[index]]
-        history = self.visits[self._by_user[start : self._position[index]]]
-        query = Query(
-            timestamp=datetime.fromtimestamp(time, UTC), beta=0, include_visited=returning
-        )
-        record = None
-        if anonymous and len(history) and time - int(history["time"][-1]) < 2 * HOUR:
+        fields: dict[str, Any] = {
+            "timestamp": datetime.fromtimestamp(max(time, 0), UTC),
+            "intent": "checkin" if checking_in else "discover",
+            "include_visited": task.is_returning,
+            "open": "any",  # today's hours say nothing of the past
+        }
+        last = rows[history["place"][-1]] if len(history) else None
+        if task == Task.WHERE_NEXT:
+            if last is None or last["kind"] > ERRAND:
+                return None
+            fields["from_poi_id"] = shared.places.fields.poi_ids[history["place"][-1]]
+        elif anonymous and last is not None and time - int(history["time"][-1]) < 2 * HOUR:
             # Where the user has just checked in stands for a position given in the query.
-            last = shared.places.rows[history["place"][-1]]
             if last["lat"] != NOWHERE:
-                query.lat, query.lon = float(last["lat"] / E7), float(last["lon"] / E7)
-        elif len(history):
-            zeros = np.zeros(len(history), np.int64)
-            new = recording.arrivals(history, zeros, 1, zeros)
-            built = recording.record(
-                shared.buffers, shared.places.rows, recording.join([None]), new, 0
-            )
-            record = built.records.words[: built.records.starts[1]].tobytes()
-        city = 0 if record or query.lat is not None else int(row["city"])
-        return Question(self.engine.answerer.request(query, record, time, city), record, place)
+                fields["lat"], fields["lon"] = float(last["lat"] / E7), float(last["lon"] / E7)
+        else:
+            anonymous = False
+        if last is None:
+            fields["city"] = shared.places.cities.full_name(int(rows["city"][place]))
+        record = None if anonymous or last is None else self._record_of(history)
+        return PastQuestion(settle(shared, Query(user_id="-", **fields), {"-": record}, 0), place)
 
-    def rank_of(self, question: Question, ranker: Ranker) -> int | None:
+    def _record_of(self, history: Array) -> bytes:
+        shared, zeros = self.engine.shared, np.zeros(len(history), np.int64)
+        new = update.arrivals(history, zeros, 1, zeros)
+        built = update.record(shared.buffers, shared.places.rows, update.join([None]), new, 0)
+        return built.records.words[: built.records.starts[1]].tobytes()
+
+    def score(self, past: PastQuestion, ranker: Ranker) -> tuple[Array, Array]:
+        """The candidates' scores, and which is the true place. The pipeline keeps the signals."""
+        pipeline = self.engine.answerer.pipeline
+        RankedList(pipeline, past.question, ranker).retrieve()
+        return pipeline.scores, pipeline.places == past.place
+
+    def rank_of(self, past: PastQuestion, ranker: Ranker) -> int | None:
         """How many candidates score above the true place, or None if it is not a candidate."""
-        answerer = self.engine.answerer
-        answerer.rank(question.request, question.record, ranker=ranker)
-        places, scores = answerer.candidates()
-        found = np.flatnonzero(places == question.place)
-        return int((~(scores < scores[found[0]])).sum()) - 1 if len(found) else None
+        scores, true = self.score(past, ranker)
+        return int((~(scores < scores[true.argmax()])).sum()) - 1 if true.any() else None
 
 
 class Collector:
-    """Gathers examples from the slate that each question leaves behind."""
+    """Gathers examples from the signals that each question leaves behind."""
 
     def __init__(self, most: int, ranker: Ranker, seed: int) -> None:
         width = 1 + HARD_NEGATIVES + SAMPLED_NEGATIVES
@@ -150,24 +187,18 @@ class Collector:
     def examples(self) -> Examples:
         return Examples(*(array[: self.count] for array in self._all))
 
-    def add(self, replay: Replay, question: Question) -> None:
-        answerer = replay.engine.answerer
-        answerer.rank(question.request, question.record, ranker=self.ranker)
-        places, scores = answerer.candidates()
-        true = places == question.place
-        if len(places) <= 1 + HARD_NEGATIVES + SAMPLED_NEGATIVES or not true.any():
+    def add(self, replay: Replay, past: PastQuestion) -> None:
+        scores, true = replay.score(past, self.ranker)
+        if len(scores) <= 1 + HARD_NEGATIVES + SAMPLED_NEGATIVES or not true.any():
             return
         order = np.argsort(np.where(true, -np.inf, -scores))
-        rest = len(order) - 1 - HARD_NEGATIVES
+        hard, step = 1 + HARD_NEGATIVES, (len(order) - 1 - HARD_NEGATIVES) / SAMPLED_NEGATIVES
         # Evenly spaced by rank, which varies less than a free sample does.
-        spaced = (
-            (np.arange(SAMPLED_NEGATIVES) + self._random.random()) * (rest / SAMPLED_NEGATIVES)
-        ).astype(np.int64)
-        kept = np.concatenate((order[: 1 + HARD_NEGATIVES], order[1 + HARD_NEGATIVES + spaced]))
-        tiles = answerer.slate.signals.reshape(len(answerer.slate.signals), -1, LANES)
-        self._all.context[self.count] = answerer.portrait.context
-        self._all.signals[self.count] = tiles[
-            kept // LANES, : len(self.ranker.hidden), kept % LANES
-        ]
-        self._all.offsets[self.count, 1 + HARD_NEGATIVES :] = np.log(rest / SAMPLED_NEGATIVES)
+        spaced = ((np.arange(SAMPLED_NEGATIVES) + self._random.random()) * step).astype(np.int64)
+        tile, lane = np.divmod(np.concatenate((order[:hard], order[hard + spaced])), LANES)
+        work = replay.engine.answerer.pipeline.work
+        tiles = work.signals.reshape(len(work.signals), -1, LANES)
+        self._all.context[self.count] = work.context_values
+        self._all.signals[self.count] = tiles[tile, : len(self.ranker.hidden), lane]
+        self._all.offsets[self.count, hard:] = np.log(step)
         self.count += 1

@@ -6,8 +6,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from flaneur.models.compute.jit import Array
-from flaneur.models.features.signal_names import CONTEXT_WIDTH, Context
-from flaneur.models.ranking.ranker import UNITS, Ranker, untrained
+from flaneur.models.features.families import CONTEXT_NAMES
+from flaneur.models.ranking.ranker import CONTEXT_WIDTH, UNITS, Ranker, untrained
 
 BATCH = 128
 
@@ -98,5 +98,5 @@ def _rescaled(ranker: Ranker, mean: Array, spread: Array) -> Ranker:
     """The network that ranks (x − mean) / spread as this one ranks x."""
     width, mixer = len(mean), ranker.mixer.copy()
     mixer[:, :width] *= spread
-    mixer[Context.ONE, width : width + UNITS] += mean @ ranker.hidden
+    mixer[CONTEXT_NAMES.index("one"), width : width + UNITS] += mean @ ranker.hidden
     return Ranker(ranker.gate.copy(), mixer, ranker.hidden * spread[:, None])

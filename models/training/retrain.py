@@ -1,4 +1,4 @@
-"""The retrain: counts and signals rebuilt from the visits, and a generation fitted from scratch.
+"""The retrain: counts and signals rebuilt from the visits, and a model fitted from scratch.
 
 One pass through the visits in time order does it all. Along the way it poses past queries, whose
 signals cannot have seen the answer. The earlier ones fit the weights, and the latest check them.
@@ -7,9 +7,9 @@ signals cannot have seen the answer. The earlier ones fit the weights, and the l
 import os
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -21,14 +21,20 @@ from flaneur.models.ranking.ranker import Ranker
 from flaneur.models.shared_state import SharedState
 from flaneur.models.snapshot import copy_catalogue
 from flaneur.models.training import fitting, gate
-from flaneur.models.training.examples import Collector, Replay
+from flaneur.models.training.examples import SAME_OUTING, Collector, PastQuestion, Replay, Task
 from flaneur.models.training.gate import Comparison
 
 Progress = Callable[[str, float], None]
 """Called with the stage and how much of it is done, from 0 to 1."""
 
-QUESTIONS = {False: 40_000, True: 12_000}
-"""The most past queries posed, about new places and with `include_visited`."""
+QUESTIONS = {
+    Task.FEED: 20_000,
+    Task.WHERE_NEXT: 4000,
+    Task.NEW_CHECKIN: 10_000,
+    Task.ANY_CHECKIN: 12_000,
+    Task.FEED_WITH_VISITED: 2000,
+}
+"""The most past queries of each task that are posed."""
 PER_USER = 300
 FEWEST_EXAMPLES = 500
 """With fewer than this the shipped weights stay."""
@@ -66,15 +72,21 @@ class Outcome(NamedTuple):
 
 
 class QuestionSample(NamedTuple):
-    """The visits to stop at, in order, and what to ask at each."""
+    """Questions in the order in which they were asked."""
 
     visit: Array
-    returning: Array
+    task: Array
+    time: Array
+    known: Array
+    """How many visits had been made by then."""
     anonymous: Array
+
+    def part(self, which: Any) -> "QuestionSample":
+        return QuestionSample(*(column[which] for column in self))
 
 
 class _Weights(NamedTuple):
-    """The better of the shipped and the fitted network, and how it did beside the live one."""
+    """The better of the shipped and the fitted ranker, and how it did beside the live one."""
 
     ranker: Ranker
     fitted: bool
@@ -139,57 +151,72 @@ def blank_copy(live: Engine) -> Engine:
 
 
 def choose_questions(
-    replay: Replay, most: dict[bool, int], random: np.random.Generator
+    replay: Replay, most: dict[Task, int], random: np.random.Generator
 ) -> QuestionSample:
     """A sample from the later visits, with no user's share so large that it sets the weights."""
     total = len(replay.visits)
     window = np.arange(max(total // 10, total - max(total // 5, 200_000)), total)
+    before = replay.previous(window)[:, 1]
+    is_outing = (before >= 0) & (replay.visits["time"][window] - before < SAME_OUTING)
     chosen = []
-    for returning, limit in most.items():
-        index = window if returning else window[replay.first[window]]
+    for task, limit in most.items():
+        index = window[
+            (replay.first[window] | task.is_returning) & (is_outing | (task != Task.WHERE_NEXT))
+        ]
         shares = np.bincount(replay.user[index])[replay.user[index]]
         index = index[random.random(len(index)) * shares < PER_USER]
-        index = random.permutation(index)[:limit]
-        chosen.append(2 * index + returning)
-    index, returning_flags = np.divmod(np.sort(np.concatenate(chosen)), 2)
-    return QuestionSample(index, returning_flags > 0, random.random(len(index)) < ANONYMOUS_SHARE)
+        # Where visits are few, the tasks keep their proportions.
+        chosen.append(random.permutation(index)[: min(limit, len(index) * limit // 10_000 + 1)])
+    visit, task_of = np.concatenate(chosen), np.repeat(list(most), list(map(len, chosen)))
+    share = np.where(task_of == Task.WHERE_NEXT, 3 * ANONYMOUS_SHARE, ANONYMOUS_SHARE)
+    anonymous = (random.random(len(visit)) < share) & (task_of < Task.ANY_CHECKIN)
+    sample = QuestionSample(visit, task_of, *replay.asked_at(visit, task_of), anonymous)
+    return sample.part(np.argsort(sample.known, kind="stable"))
 
 
 def gather(replay: Replay, sample: QuestionSample, tell: Progress) -> list[Collector]:
-    """Examples for each network. The factors are refitted along the way, as often as is cheap."""
+    """Examples for each ranker. The factors are refitted along the way, as often as is cheap."""
     count, seed = len(sample.visit), replay.engine.shared.settings.seed
     collectors = [
-        Collector(int((sample.returning == returning).sum()), shipped, seed)
+        Collector(int(((sample.task >= Task.ANY_CHECKIN) == returning).sum()), shipped, seed)
         for returning, shipped in enumerate(ranker.shipped())
     ]
     refits = int(np.clip(min(1_000_000 / (1 + replay.first.sum()), count / 500), 1, 8))
-    for n, (index, returning, anonymous) in enumerate(
-        zip(*(c.tolist() for c in sample), strict=True)
-    ):
-        if n % (count // refits + 1) == 0:
-            replay.play_to(index)
+    for task, past in _pose(replay, sample, "Replaying visits", tell, count // refits + 1):
+        collectors[task.is_returning].add(replay, past)
+    return collectors
+
+
+def _pose(
+    replay: Replay, sample: QuestionSample, stage: str, tell: Progress, refit_every: int = 0
+) -> Iterator[tuple[Task, PastQuestion]]:
+    rows = zip(*(column.tolist() for column in sample), strict=True)
+    for n, (index, task, asked, known, anonymous) in enumerate(rows):
+        replay.play_to(known)
+        if refit_every and n % refit_every == 0:
             replay.fit_factors(THREADS)
         if n % 500 == 0:
-            tell("Replaying visits", n / count)
-        if question := replay.question(index, returning, anonymous):
-            collectors[returning].add(replay, question)
-    return collectors
+            tell(stage, n / len(sample.visit))
+        if past := replay.question(index, Task(task), asked, anonymous):
+            yield Task(task), past
 
 
 def _fit_weights(
     replay: Replay, live: Engine, random: np.random.Generator, tell: Progress
 ) -> tuple[list[_Weights], Array]:
-    """Each task's weights, and the duels of the factors as they stood before the holdout."""
+    """Each task's weights, and the AUC of the factors as they stood before the holdout."""
     sample = choose_questions(replay, QUESTIONS, random)
-    taught = len(sample.visit) - min(int(HELD_OUT * len(sample.visit)), MOST_HELD_OUT)
-    collectors = gather(replay, QuestionSample(*(column[:taught] for column in sample)), tell)
+    learnt = len(sample.visit) - min(int(HELD_OUT * len(sample.visit)), MOST_HELD_OUT)
+    # A question is asked before its visit, so the last few to be learnt could give away the answer.
+    start = sample.known[learnt] if learnt < len(sample.visit) else len(replay.visits)
+    collectors = gather(replay, sample.part(sample.visit < start), tell)
     tell("Fitting weights", 0)
-    rivals = live.trained_model.discovery, live.trained_model.returning
+    live_rankers = live.trained_model.discovery, live.trained_model.returning
     rankers = [
-        (rival, each.ranker, _fitted(each, live.shared.settings.seed))
-        for rival, each in zip(rivals, collectors, strict=True)
+        (current, each.ranker, _fitted(each, live.shared.settings.seed))
+        for current, each in zip(live_rankers, collectors, strict=True)
     ]
-    held_out = QuestionSample(*(column[taught:] for column in sample))
+    held_out = sample.part(slice(learnt, None))
     all_ranks, auc_samples = _examine(replay, held_out, rankers, random, tell)
 
     chosen = []
@@ -215,22 +242,16 @@ def _examine(
     random: np.random.Generator,
     tell: Progress,
 ) -> tuple[list[Array], Array]:
-    """Where each entrant ranks each held-out visit, task by task, and the factors' duels."""
-    shared, answerer = replay.engine.shared, replay.engine.answerer
+    """Where each ranker ranks each held-out visit, task by task, and the factors' AUC."""
+    shared, pipeline = replay.engine.shared, replay.engine.answerer.pipeline
     ranks: tuple[list[list[int]], ...] = ([], [])
     auc_samples = [np.zeros((2, 0))]
-    pairs = zip(sample.visit.tolist(), sample.returning.tolist(), strict=True)
-    for n, (index, returning) in enumerate(pairs):
-        if n % 500 == 0:
-            tell("Checking", n / len(sample.visit))
-        if question := replay.question(index, returning):
-            found = [replay.rank_of(question, each) for each in rankers[returning]]
-            ranks[returning].append([_MISSED if rank is None else rank for rank in found])
-            if question.record and not returning:
-                place = np.array([question.place])
-                auc_samples.append(
-                    gate.factor_auc(shared, answerer.buffers.vector[None], place, random)
-                )
+    for task, past in _pose(replay, sample, "Checking", tell):
+        found = [replay.rank_of(past, each) for each in rankers[task.is_returning]]
+        ranks[task.is_returning].append([_MISSED if rank is None else rank for rank in found])
+        if past.question.record and not task.is_returning:
+            vector, place = pipeline.work.buffers.vector[None], np.array([past.place])
+            auc_samples.append(gate.factor_auc(shared, vector, place, random))
     return [np.array(each, np.int64).reshape(-1, 3) for each in ranks], np.hstack(auc_samples)
 
 

@@ -8,6 +8,7 @@ from flaneur.models.compute.jit import Array
 from flaneur.models.geo import timezones
 from flaneur.models.geo.distance import E7
 from flaneur.models.messages.base import Id, Latitude, Longitude, Message
+from flaneur.models.places.arrays import ERRAND
 from flaneur.streams.http.routes import Routes
 from flaneur.streams.http.workers import Server
 
@@ -73,7 +74,5 @@ def _within(rows: Array, box: _Box) -> tuple[Array, Array]:
     found = np.flatnonzero((lat >= int(box.south * E7)) & (lat <= int(box.north * E7)))
     found = found[(lon[found] >= int(box.west * E7)) & (lon[found] <= int(box.east * E7))]
     # Spare rows at the end of the table are all zeros.
-    found = found[
-        (rows["visitors"][found] >= rows["visitors_needed"][found]) & (rows["city"][found] > 0)
-    ]
+    found = found[(rows["kind"][found] <= ERRAND) & (rows["city"][found] > 0)]
     return lat[found], lon[found]

@@ -112,7 +112,7 @@ def _work(
         query = pending.query
         answer: Reply
         try:
-            answer = answerer.answer(query, records.get(query.user_id or ""), now)
+            answer = answerer.answer(query, records, now)
         except QueryError as error:
             answer = failure(query.request_id, error.code, error.message)
         except Exception:

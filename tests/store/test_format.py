@@ -25,7 +25,7 @@ def test_a_namespace_from_any_release_opens_answers_and_learns(settings, store, 
     writer.write(read_places(listed)[0][0][0], [])
     engine, [record] = writer.replica.engine, writer.replica.read(["light"]).records
     for model_version in (1, 0):
-        answer = engine.answer(Query(user_id="light"), record, 1_800_000_000)
+        answer = engine.answer(Query(user_id="light"), {"light": record}, 1_800_000_000)
         assert answer.personalized and answer.model_version == model_version
         assert {item.poi_id for item in answer.items} == {"p3", "p4", "p5", "p6", "new"}
         assert "Named" in [item.name for item in answer.items]

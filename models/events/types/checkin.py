@@ -8,7 +8,6 @@ from flaneur.models.algorithms import bpr_online
 from flaneur.models.compute.jit import Array
 from flaneur.models.events.changes import VISIT, Change, CheckIns, Visited
 from flaneur.models.events.draft import Draft
-from flaneur.models.features.state import LATEST
 from flaneur.models.places.visit_times import visit_keys
 from flaneur.models.shared_state import SharedState
 from flaneur.models.units import NEVER
@@ -124,5 +123,6 @@ def _draw_nearby(shared: SharedState, visits: Array, steps: Array) -> None:
     """Take all but the first negative from the places lately visited in the same city."""
     others = steps[:, 2 + update.STEPS_PER_CHECKIN :]
     city = shared.places.rows["city"][visits["place"], None]
-    near = shared.features.traces.latest[city, (others + visits["time"][:, None]) % LATEST]
+    latest = shared.features.state.just_tried
+    near = latest[city, (others + visits["time"][:, None]) % latest.shape[1]]
     others[near > 0] = near[near > 0] - 1

@@ -132,9 +132,15 @@ def assert_exact(recommender, checkins, edits=()):
                 slots[key] = row["checkins"], row["places"], row["weight"]
     assert slots == oracle.slots()
 
+    everything = shown(recommender, poi_ids=list(oracle.position), open="any")
+    searched = shown(recommender, intent="checkin", open="any")
+    # A search lists only one of the places that share a name and a position.
+    assert {i.name or i.poi_id for i in searched.values()} == {
+        i.name or i.poi_id for i in everything.values()
+    }
     assert {
         place: ((item.lat, item.lon), [name.casefold() for name in item.categories])
-        for place, item in shown(recommender).items()
+        for place, item in everything.items()
     } == {place: (oracle.position[place], oracle.categories[place]) for place in oracle.open}
 
 
