@@ -47,18 +47,22 @@ class QueryQueue:
 
     def _sweep(self) -> None:
         self._swept, oldest = time.monotonic(), time.time() - self._timeout
-        self._live(self.held.take_if(lambda each: each.received < oldest or each.is_abandoned()))
+        for pending in self.held.take_if(lambda q: q.received < oldest or q.is_abandoned()):
+            self._time_out(pending)
 
     def _live(self, queries: Sequence[PendingQuery]) -> list[PendingQuery]:
         """Those that are still worth answering. The others expire."""
         live, oldest = [], time.time() - self._timeout
         for pending in queries:
-            if pending.received < oldest:
-                cause = "; its check-in may not have been applied" if pending.query.after else ""
-                _expire(pending, f"the query waited more than {self._timeout:g} s{cause}")
-            elif not pending.is_abandoned():
+            if pending.received < oldest or pending.is_abandoned():
+                self._time_out(pending)
+            else:
                 live.append(pending)
         return live
+
+    def _time_out(self, pending: PendingQuery) -> None:
+        cause = "; its check-in may not have been applied" if pending.query.after else ""
+        _expire(pending, f"the query waited more than {self._timeout:g} s{cause}")
 
     def _try(self, replica: Replica, queries: Sequence[PendingQuery], releasing: bool) -> None:
         ready = self._live(queries)

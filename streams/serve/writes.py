@@ -21,6 +21,15 @@ class Writes:
         self._thread = ThreadPoolExecutor(1, "writes")
 
     async def store(self, topic: Topic, records: Callable[[], list[Record]]) -> list[Position]:
+        """A write whose caller has gone still ends, and counts as in flight until it has."""
+        stored = asyncio.ensure_future(self._store(topic, records))
+        try:
+            return await asyncio.shield(stored)
+        except asyncio.CancelledError:
+            await asyncio.gather(stored, return_exceptions=True)
+            raise
+
+    async def _store(self, topic: Topic, records: Callable[[], list[Record]]) -> list[Position]:
         def send() -> Future[list[Position]]:
             return self._sender.send(getattr(Topics.of(self._settings), topic), records())
 

@@ -3,20 +3,23 @@
 import asyncio
 import json
 import random
+import time
 import tracemalloc
 
 import pytest
 
 from flaneur.models.messages.base import Receipt
 from flaneur.models.messages.queries import Query
+from flaneur.store.errors import UnavailableError
 from flaneur.streams.http.errors import RefusedError
-from flaneur.streams.serve import held, posted
+from flaneur.streams.serve import held, posted, query_queue
 from flaneur.streams.serve.held import HeldQueries, PendingQuery
 from flaneur.streams.serve.parsing import footprint, parse_query
+from flaneur.streams.serve.query_queue import QueryQueue
 
 
 def pending(received, size=2000):
-    return PendingQuery(Query(), received, size, print)
+    return PendingQuery(Query(), received, size, [].append)
 
 
 @pytest.mark.parametrize("id_length", [2, 24, 90])
@@ -78,3 +81,22 @@ def test_large_queries_from_http_leave_room_for_small_ones(monkeypatch):
 
     monkeypatch.setattr(posted, "MAX_POSTED", 2)
     asyncio.run(check())
+
+
+def test_a_query_whose_caller_has_gone_is_neither_answered_nor_kept(monkeypatch):
+    class Unreachable:
+        """A replica while Redis is down."""
+
+        store = property(lambda self: self.read())
+
+        def read(self, *_):
+            raise UnavailableError("Redis is down")
+
+    monkeypatch.setattr(query_queue, "_SWEEP_SECONDS", 0)
+    queue, gone = QueryQueue(timeout=3600), {0}
+    queries = [pending(time.time())._replace(is_abandoned=lambda n=n: n in gone) for n in range(3)]
+    queue.serve(Unreachable(), queries)
+    assert list(queue.held) == queries[1:]
+    gone.add(1)
+    queue.release(Unreachable())
+    assert list(queue.held) == queries[2:]
