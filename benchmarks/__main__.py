@@ -35,6 +35,7 @@ PATHS = {
     "freshness": [queries.freshness],
     "clients": [clients.clients],
     "awkward": [awkward.awkward],
+    "impressions": [ingest.impressions],
 }
 
 

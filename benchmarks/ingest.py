@@ -3,13 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import cycle, islice
+
+import orjson
 
 from benchmarks.figures import Figure
-from benchmarks.site import Site
+from benchmarks.site import Records, Site
 from benchmarks.worlds import LARGEST
 
 STOCK_EVENTS = 227_000
 """The stock agent keeps no state, so its rate does not depend on how much it reads."""
+EVENTS = 100_000
 
 
 def load(site: Site) -> Iterator[Figure]:
@@ -31,6 +35,26 @@ def load(site: Site) -> Iterator[Figure]:
     peak = {"peak_bytes": publisher.peak_bytes, "rows": count}
     yield Figure("Publish", count / publishing, "/s", rate, "ingest", ("≥", 1), details=peak)
     yield _memory(site)
+
+
+def impressions(site: Site) -> Iterator[Figure]:
+    """`shown` events of ten places beside the same users' check-ins, once their lists are full."""
+    places = cycle(checkin["poi_id"] for checkin in site.sample)
+
+    def shown() -> Records:
+        return [
+            (user, orjson.dumps({"type": "shown", "user_id": user, **listed(value)}))
+            for user, value in site.new_checkins(EVENTS)
+        ]
+
+    def listed(checkin: bytes) -> dict[str, object]:
+        return {"timestamp": orjson.loads(checkin)["timestamp"], "poi_ids": [*islice(places, 10)]}
+
+    rates = []
+    for records in (site.new_checkins(EVENTS), shown(), shown()):
+        site.pile_up(records)
+        rates.append(site.drain())
+    yield Figure("Ingest of impressions", rates[2], "/s", rates[0], "check-ins", ("≥", 1))
 
 
 def _stock_rate(site: Site, count: int) -> float:

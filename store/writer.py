@@ -2,6 +2,7 @@
 
 import secrets
 import time
+import weakref
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
@@ -14,6 +15,7 @@ from flaneur.models.events.changes import Change, Declared, Removed, Repair, Rep
 from flaneur.models.events.draft import UnreadError
 from flaneur.models.events.planning import may_ask_for_repair
 from flaneur.models.events.upkeep import needing_repair
+from flaneur.models.shared_state import SharedState
 from flaneur.store.head import FORMAT, Cursor, Partition
 from flaneur.store.replica import Reading, Replica
 
@@ -38,6 +40,14 @@ class Move(NamedTuple):
 _Moves = Sequence[tuple[Partition, Cursor | None, Cursor | None]]
 
 
+class _Pass(NamedTuple):
+    """A repair under way. A reload may follow a restore, so the pass then starts again."""
+
+    loaded: weakref.ref[SharedState]
+    asked: int
+    cursor: int
+
+
 class FencedError(Exception):
     """A cursor was not where the commit expected, so its records are not the next ones."""
 
@@ -49,8 +59,7 @@ class Writer:
         self.replica = replica
         self._on_conflict = on_conflict
         self._name = secrets.token_hex(8)
-        self._pass: tuple[int, int] | None = None
-        """The repairs that the pass under way will have done, and its scan cursor."""
+        self._pass: _Pass | None = None
 
     def write(
         self,
@@ -83,13 +92,14 @@ class Writer:
             if shared.repairs_done >= shared.repairs_asked:
                 self._pass = None
                 return
-            asked, cursor = self._pass or (shared.repairs_asked, 0)
-            page = replica.page(cursor)
+            if not self._pass or self._pass.loaded() is not shared:
+                self._pass = _Pass(weakref.ref(shared), shared.repairs_asked, 0)
+            page = replica.page(self._pass.cursor)
             if behind := needing_repair(shared, page.user_ids, page.records):
                 self._write(Repair(behind), (), {})
-            self._pass = (asked, page.cursor) if page.cursor else None
-            if not page.cursor:
-                self._write(Repaired(asked), (), {})
+            if not page.cursor and replica.engine.shared is shared:
+                self._write(Repaired(self._pass.asked), (), {})
+            self._pass = self._pass._replace(cursor=page.cursor) if page.cursor else None
 
     def _write(self, work: Work | None, moves: _Moves, counters: Mapping[str, int]) -> None:
         claim = False
