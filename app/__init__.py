@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from flaneur.batch.evaluation import evaluate
     from flaneur.batch.files.options import ReadOptions
     from flaneur.batch.files.reader import read_checkins, read_places
     from flaneur.models.messages.base import Receipt
@@ -46,6 +47,7 @@ __all__ = [
     "Recommender",
     "Stop",
     "UnavailableError",
+    "evaluate",
     "read_checkins",
     "read_places",
 ]
@@ -68,6 +70,7 @@ _HOMES = {
     "ReadOptions": "batch.files.options",
     "Recommender": "models.recommender",
     "UnavailableError": "store.errors",
+    "evaluate": "batch.evaluation",
     "read_checkins": "batch.files.reader",
     "read_places": "batch.files.reader",
 }

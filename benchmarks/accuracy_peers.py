@@ -1,5 +1,6 @@
-"""What people can build today from `implicit` and pyversity, as rivals in the replay."""
+"""What people can build today from `implicit` and pyversity, to compare with in the replay."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
@@ -12,10 +13,9 @@ from pyversity import Strategy, diversify
 from scipy.sparse import csr_matrix
 
 from flaneur import CheckIn, Recommender
-from flaneur.batch.replay.baselines import Baseline, K, Past
-from flaneur.batch.replay.protocol import stream
+from flaneur.batch.replay.baselines import SOFTNESS_KM, K, Past, Ranker, stream
 from flaneur.batch.replay.timeline import Moment, Timeline
-from flaneur.models.places.fields import CATEGORY
+from flaneur.models.settings import ModelSettings
 
 REFITS = 8
 TUNING_QUERIES = 1500
@@ -36,7 +36,6 @@ MAKERS: dict[str, list[Callable[[], object]]] = {
         for kind, neighbours in product((CosineRecommender, BM25Recommender), (50, 500))
     ],
 }
-SOFTNESS_KM = (0.02, 0.1, 0.5, 2.0)
 
 
 class Refitted:
@@ -50,18 +49,36 @@ class Refitted:
         self.asked: tuple[int, str] | None = None
 
     def scores(self, past: Past, user_id: str) -> np.ndarray:
-        if past.checkins >= self.fitted_at + self.period:
-            self._fit(past)
+        self._fit_if_due(past)
         if self.asked != (past.checkins, user_id):
-            self.asked, self.latest = (past.checkins, user_id), np.zeros(len(past.places))
+            self.asked, self.latest = (
+                (past.checkins, user_id),
+                np.zeros(len(past.places), np.float32),
+            )
             self.latest[: self.width] = self._score(past, user_id)
         return self.latest
 
-    def _fit(self, past: Past) -> None:
+    def similarities(self, past: Past, place: int) -> np.ndarray:
+        """What `similar_items` ranks by, for every place."""
+        self._fit_if_due(past)
+        model, scores = self.model, np.zeros(len(past.places), np.float32)
+        if place < self.width and isinstance(model, AlternatingLeastSquares):
+            scores[: self.width] = model.item_factors @ model.item_factors[place] / model.item_norms
+        elif place < self.width:
+            row = model.similarity[place]
+            scores[row.indices] = row.data
+        return scores
+
+    def _fit_if_due(self, past: Past) -> None:
+        if past.checkins < self.fitted_at + self.period:
+            return
         self.fitted_at, self.width = past.checkins, len(past.places)
         self.rows = {user_id: row for row, user_id in enumerate(past.visits)}
         self.model = self.make()
-        self.model.fit(self._matrix(list(past.visits.values())), show_progress=False)
+        with warnings.catch_warnings():
+            # Raised inside item-kNN, about a matrix of its own making.
+            warnings.filterwarnings("ignore", "Method expects CSR input")
+            self.model.fit(self._matrix(list(past.visits.values())), show_progress=False)
 
     def _matrix(self, users: Sequence[dict[int, int]]) -> csr_matrix:
         cells = [(u, p, n) for u, own in enumerate(users) for p, n in own.items() if p < self.width]
@@ -81,14 +98,14 @@ class Refitted:
         return (own @ model.similarity).toarray()[0]
 
 
-def plain(model: Refitted) -> Baseline:
+def plain(model: Refitted) -> Ranker:
     return lambda past, moment: past.best(model.scores(past, moment.user_id), moment)
 
 
-def by_distance(model: Refitted, softness_km: float) -> Baseline:
+def by_distance(model: Refitted, softness_km: float) -> Ranker:
     def recommend(past: Past, moment: Moment) -> list[int]:
         scores = np.maximum(model.scores(past, moment.user_id), 0) + 1e-6
-        return past.best(scores / (past.km_from_last(moment.user_id) + softness_km), moment)
+        return past.best(scores / (past.view(moment).km + softness_km), moment)
 
     return recommend
 
@@ -97,20 +114,21 @@ def mmr(past: Past, moment: Moment) -> list[int]:
     """pyversity's MMR at diversity 0.2 over the blend's top 100, with categories as embeddings."""
     items = past.recommender.recommend(**moment._asdict(), k=100, beta=0).items
     places = np.array([past.number(item.poi_id) for item in items])
-    texts = past.recommender.engine.shared.places.fields[places, CATEGORY].astype(str)
-    kinds = np.unique(texts, return_inverse=True)[1]
+    kinds = np.unique(past.places["category"][places], return_inverse=True)[1]
     relevance = np.array([item.relevance for item in items])
     picked = diversify(np.eye(100)[kinds], relevance, K, Strategy.MMR, diversity=0.2)
     return places[picked.indices].tolist()
 
 
-def tuned_rivals(learnt: Sequence[CheckIn], period: int) -> dict[str, Baseline]:
+def tuned_peers(
+    learnt: Sequence[CheckIn], period: int, task: str, names: Sequence[str]
+) -> dict[str, Ranker]:
     """Each peer with the settings that do best in a replay of the learnt check-ins alone."""
     timeline = Timeline(learnt)
-    probes = [p for p in timeline.probes(TUNING_QUERIES, 0) if not p.moment.include_visited]
-    trials: dict[tuple[str, Callable[[], object], float | None], Baseline] = {}
-    for name, makers in MAKERS.items():
-        for make in makers:
+    questions = timeline.questions([task], TUNING_QUERIES, ModelSettings())
+    trials: dict[tuple[str, Callable[[], object], float | None], Ranker] = {}
+    for name in names:
+        for make in MAKERS[name]:
             model = Refitted(make, len(learnt) // 10 + 1)
             trials[name, make, None] = plain(model)
             for softness in SOFTNESS_KM if name == "ALS" else ():
@@ -118,12 +136,12 @@ def tuned_rivals(learnt: Sequence[CheckIn], period: int) -> dict[str, Baseline]:
 
     past, hits = Past(Recommender()), dict.fromkeys(trials, 0)
     past.learn(timeline.checkins[: timeline.split])
-    for probe in stream(past, timeline, probes):
-        for trial, rival in trials.items():
-            hits[trial] += past.number(probe.poi_id) in rival(past, probe.moment)
+    for question in stream(past, timeline, questions):
+        for trial, ranker in trials.items():
+            hits[trial] += past.number(question.poi_id) in ranker(past, question.moment)
 
-    rivals = {}
+    peers = {}
     for name, make, softness in sorted(hits, key=hits.__getitem__):  # the best comes last
         model = Refitted(make, period)
-        rivals[f"implicit {name}"] = by_distance(model, softness) if softness else plain(model)
-    return dict(sorted(rivals.items()))
+        peers[f"implicit {name}"] = by_distance(model, softness) if softness else plain(model)
+    return dict(sorted(peers.items()))

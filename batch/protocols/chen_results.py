@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from flaneur.batch.protocols.common import Size, settings_section
-from flaneur.batch.report import Plot, Report, Section, Table
+from flaneur.batch.report import Plot, Report, Reported, Section, Table
 
 KS = (5, 10, 15, 20)
 BETAS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
@@ -108,7 +108,7 @@ class Outcome(BaseModel):
         )
 
 
-class ChenResult(BaseModel):
+class ChenResult(Reported):
     """The whole experiment."""
 
     protocol: Literal["chen"] = "chen"

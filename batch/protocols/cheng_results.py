@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from flaneur.batch.protocols.common import Size, settings_section
-from flaneur.batch.report import Plot, Report, Section, Table
+from flaneur.batch.report import Plot, Report, Reported, Section, Table
 
 ACTIVITY = {"1–10": 10, "11–20": 20, "21–30": 30, "31–60": 60, "61–150": 150, ">150": math.inf}
 """Groups of users, and the most training places that a member has."""
@@ -74,7 +74,7 @@ class Trial(BaseModel):
         )
 
 
-class ChengResult(BaseModel):
+class ChengResult(Reported):
     """The whole experiment."""
 
     protocol: Literal["cheng"] = "cheng"

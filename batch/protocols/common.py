@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from flaneur.batch.report import Section
 from flaneur.models.compute.jit import Array
+from flaneur.models.messages.events import CheckIn
 from flaneur.models.papers.base import NO_PLACE, Fitted, Model
 from flaneur.models.papers.data import Visits
 from flaneur.models.papers.pmf import Pmfsr
@@ -33,6 +34,11 @@ class Size(BaseModel):
     def of(cls, visits: Visits) -> "Size":
         users, places = (len(np.unique(numbers)) for numbers in (visits.user, visits.place))
         return cls(checkins=int(visits.count.sum()), users=users, places=places)
+
+    @classmethod
+    def of_checkins(cls, checkins: Sequence[CheckIn]) -> "Size":
+        users, places = {each.user_id for each in checkins}, {each.poi_id for each in checkins}
+        return cls(checkins=len(checkins), users=len(users), places=len(places))
 
     def facts(self) -> dict[str, str]:
         counts = {"Check-ins": self.checkins, "Users": self.users, "Places": self.places}

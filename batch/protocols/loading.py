@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import repeat
 from pathlib import Path
 from time import time_ns
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,12 +17,16 @@ from flaneur.models.events.intake import read_checkins
 from flaneur.models.geo import gazetteer, timezones
 from flaneur.models.geo.distance import NOWHERE, to_e7
 from flaneur.models.papers.data import DAYS, Places, Visits
+from flaneur.models.places.categories import Categories, key_of
 from flaneur.models.places.fields import SEPARATOR, tidy
 from flaneur.models.places.naming import Numbering
+from flaneur.models.settings import ModelSettings
+from flaneur.models.taxonomy.tree import GROUPS, ROOTS
 from flaneur.models.units import DAY
 
 _THURSDAY = 3  # the epoch's day of the week
 _UNTIMED = -1
+Level = Literal["category", "group", "root"]
 
 
 class _Row(NamedTuple):
@@ -39,10 +43,12 @@ def load_visits(
     on_bad: OnBad,
     reading: ReadOptions | None = None,
     friends: str | Path | None = None,
+    level: Level = "category",
 ) -> Visits:
     """The file's visits to located places, less repeated check-ins.
 
-    As in the stream, each field of a place comes from the earliest row that has it.
+    Each field of a place comes from the earliest row that has it. `level` is the level of the
+    category tree whose names the places get.
     """
     rows = sorted(_read(path, reading, on_bad), key=lambda row: row.time)
     positions = {row.poi_id: row.position for row in reversed(rows) if NOWHERE not in row.position}
@@ -53,7 +59,9 @@ def load_visits(
     user_ids, poi_ids, times, counts, *_ = zip(*rows, strict=True)
     users, numbers = Numbering[str](), Numbering[str]()
     user, place, count = users.of(user_ids), numbers.of(poi_ids), np.array(counts, np.int64)
-    places = _places([positions[poi_id] for poi_id in numbers], [*map(categories.get, numbers)])
+    places = _places(
+        [positions[poi_id] for poi_id in numbers], _names([*map(categories.get, numbers)], level)
+    )
     circle = None if friends is None else _friends(friends, users)
     if times[0] == _UNTIMED:
         return Visits(len(users), places, user, place, count, None, circle)
@@ -91,9 +99,20 @@ def _checkins(work: CheckIns) -> Iterator[_Row]:
     return map(_Row, user_ids, work.poi_id, work.time.tolist(), repeat(1), positions, work.category)
 
 
-def _places(positions: list[list[int]], categories: list[str | None]) -> Places:
+def _names(texts: list[str | None], level: Level) -> list[list[str]]:
+    """Each place's distinct categories. One that the tree does not know stays as it is."""
+    label_of = Categories(ModelSettings()).label_of
+
+    def raised(name: str) -> str:
+        label = label_of(name)
+        names = {"category": "", "group": GROUPS[label.group].name, "root": ROOTS[label.root].name}
+        return names[level] or key_of(name)
+
+    return [[*dict.fromkeys(map(raised, text.split(SEPARATOR)))] if text else [] for text in texts]
+
+
+def _places(positions: list[list[int]], names: list[list[str]]) -> Places:
     lat, lon = np.ascontiguousarray(np.transpose(positions), np.int32)
-    names = [text.casefold().split(SEPARATOR) if text else [] for text in categories]
     return Places(
         lat,
         lon,

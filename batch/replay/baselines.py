@@ -1,17 +1,32 @@
 """What a recommender may know during the replay, and the baselines."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from flaneur.batch.replay.timeline import Moment
+from flaneur.batch.replay.timeline import Moment, Question, Timeline
 from flaneur.models.compute.jit import Array, kernel
-from flaneur.models.geo.distance import NOWHERE, great_circle_km
+from flaneur.models.geo.distance import NOWHERE, east_scale, squared_km
 from flaneur.models.messages.events import CheckIn
+from flaneur.models.places.arrays import DESTINATION, ERRAND, PRIVATE
 from flaneur.models.recommender import Recommender
+from flaneur.models.training.retrain import Progress
 
 K = 10
+SOFTNESS_KM = (0.02, 0.1, 0.5, 2.0, 10.0)
+"""The values of c to try in dividing a score by (km + c)."""
+
+
+class View(NamedTuple):
+    """A value for each place, as one question sees it."""
+
+    allowed: Array
+    """Whether the engine's rules let it be shown."""
+    visitors: Array
+    km: Array
+    """From the user's last check-in."""
 
 
 class Past:
@@ -23,18 +38,22 @@ class Past:
         self.visits: defaultdict[str, Counter[int]] = defaultdict(Counter)
         """Each user's check-ins by place number."""
         self.last: dict[str, int] = {}
-        self._distances: tuple[int, Array] = (-1, np.zeros(0))
+        self._view: tuple[tuple[int, Moment], View] | None = None
 
     def learn(self, checkins: Sequence[CheckIn]) -> None:
-        self.recommender.learn(checkins)
-        for checkin in checkins:
-            place = self.last[checkin.user_id] = self.number(checkin.poi_id)
-            self.visits[checkin.user_id][place] += 1
-        self.checkins += len(checkins)
-        self._distances = (-1, np.zeros(0)) if checkins else self._distances
+        if checkins:
+            self.recommender.learn(checkins)
+            self._note(checkins)
+
+    def copy(self, learnt: Sequence[CheckIn]) -> "Past":
+        """An independent past, given the check-ins that this one has learnt."""
+        other = Past(self.recommender.copy())
+        other._note(learnt)
+        return other
 
     def number(self, poi_id: str) -> int:
-        return self.recommender.engine.shared.places.fields.numbers[poi_id]
+        """A place's number, or -1 if it is not known."""
+        return self.recommender.engine.shared.places.fields.numbers.get(poi_id, -1)
 
     @property
     def places(self) -> Array:
@@ -42,67 +61,114 @@ class Past:
         places = self.recommender.engine.shared.places
         return places.rows[: len(places)]
 
-    def km_from_last(self, user_id: str) -> Array:
-        last = self.last[user_id]
-        if self._distances[0] != last:
-            self._distances = last, _km_from(self.places, last)
-        return self._distances[1]
+    def view(self, moment: Moment) -> View:
+        if self._view is None or self._view[0] != (self.checkins, moment):
+            places, own = self.places, list(self.visits.get(moment.user_id, ()))
+            widest = ERRAND if moment.intent == "checkin" else DESTINATION
+            view = View(*_columns(places, self.last.get(moment.user_id, -1), widest))
+            widest = PRIVATE if moment.intent == "checkin" else DESTINATION
+            view.allowed[own] = (places["kind"][own] <= widest) & moment.include_visited
+            self._view = (self.checkins, moment), view
+        return self._view[1]
 
     def best(self, scores: Array, moment: Moment, k: int = K) -> list[int]:
         """The top places by a score for each, under the engine's rules for what may be shown."""
-        scores = np.where(
-            self.places["visitors"] >= self.places["visitors_needed"], scores, -np.inf
-        )
-        if not moment.include_visited:
-            scores[list(self.visits[moment.user_id])] = -np.inf
-        top = np.argpartition(-scores, min(k, len(scores) - 1))[:k]
-        top = top[np.lexsort((top, -scores[top]))]
-        return top[scores[top] > -np.inf].tolist()
+        return list(top(np.asarray(scores, np.float32), self.view(moment).allowed, k).tolist())
+
+    def _note(self, checkins: Sequence[CheckIn]) -> None:
+        for checkin in checkins:
+            place = self.last[checkin.user_id] = self.number(checkin.poi_id)
+            self.visits[checkin.user_id][place] += 1
+        self.checkins += len(checkins)
 
 
-Baseline = Callable[[Past, Moment], list[int]]
-"""Gives the numbers of `K` places, best first."""
+Ranker = Callable[[Past, Moment], list[int]]
+"""Gives the numbers of places, best first."""
+Model = Ranker | Sequence[Ranker]
+"""A ranker, or its variants, of which the one with most hits is reported."""
+
+
+def stream(
+    past: Past,
+    timeline: Timeline,
+    questions: Sequence[Question],
+    nights: Sequence[int] = (),
+    stage: str = "",
+    progress: Progress = lambda _stage, _done: None,
+) -> Iterator[Question]:
+    """Yield each question once `past` holds exactly the check-ins that it may know."""
+    waiting = list(nights)
+    for n, question in enumerate(questions):
+        progress(stage, n / len(questions))
+        while waiting and waiting[0] <= question.position:
+            past.learn(timeline.checkins[past.checkins : waiting.pop(0)])
+            past.recommender.retrain()
+        past.learn(timeline.checkins[past.checkins : question.position])
+        yield question
 
 
 @kernel
-def _km_from(places: Array, origin: int) -> Array:
-    km, lat, lon = np.zeros(len(places)), places[origin].lat, places[origin].lon
-    for i in range(len(places) if lat != NOWHERE else 0):
-        km[i] = great_circle_km(places[i].lat, places[i].lon, lat, lon)
-    return km
+def _columns(places: Array, origin: int, widest_kind: int) -> tuple[Array, Array, Array]:
+    size, lat, lon = len(places), places[origin].lat, places[origin].lon
+    allowed, visitors = np.empty(size, np.bool_), np.empty(size, np.float32)
+    km, scale = np.zeros(size, np.float32), east_scale(lat)
+    for i in range(size):
+        allowed[i], visitors[i] = places[i].kind <= widest_kind, places[i].visitors
+        if origin >= 0 and lat != NOWHERE:
+            km[i] = squared_km(places[i].lat, places[i].lon, lat, lon, scale)
+    return allowed, visitors, np.sqrt(km)
 
 
-def flaneur(**fields: object) -> Baseline:
+@kernel
+def top(scores: Array, allowed: Array, k: int) -> Array:
+    """The allowed places with the k best scores. A tie goes to the lower number."""
+    best, count, least = np.empty(k + 1, np.int64), 0, -np.inf
+    for place in range(len(scores)):
+        if scores[place] > least and allowed[place]:
+            at = count
+            while at and scores[best[at - 1]] < scores[place]:
+                best[at], at = best[at - 1], at - 1
+            best[at], count = place, min(count + 1, k)
+            least = scores[best[k - 1]] if count == k else least
+    return best[:count]
+
+
+def flaneur(k: int = K, **fields: Any) -> Ranker:
     """The engine, through the call that users make."""
 
     def recommend(past: Past, moment: Moment) -> list[int]:
-        reply = past.recommender.recommend(**moment._asdict(), k=K, **fields)
+        reply = past.recommender.recommend(**moment._asdict(), k=k, **fields)
         return [past.number(item.poi_id) for item in reply.items]
 
     return recommend
 
 
-def popularity(past: Past, moment: Moment) -> list[int]:
-    return past.best(past.places["visitors"], moment)
+def popularity(past: Past, moment: Moment, k: int = K) -> list[int]:
+    return past.best(past.view(moment).visitors, moment, k)
 
 
 def nearest(past: Past, moment: Moment) -> list[int]:
-    return past.best(-past.km_from_last(moment.user_id), moment)
+    return past.best(-past.view(moment).km, moment)
 
 
-def popularity_by_distance(past: Past, moment: Moment) -> list[int]:
-    return past.best(past.places["visitors"] / (past.km_from_last(moment.user_id) + 0.5), moment)
+def popularity_by_distance(softness_km: float) -> Ranker:
+    def recommend(past: Past, moment: Moment) -> list[int]:
+        view = past.view(moment)
+        return past.best(view.visitors / (view.km + softness_km), moment)
+
+    return recommend
 
 
-def own_favourites(past: Past, moment: Moment) -> list[int]:
+def own_favourites(past: Past, moment: Moment, k: int = K) -> list[int]:
     """The user's most visited places, then everyone's."""
-    scores, own = past.places["visitors"] / (1.0 + past.checkins), past.visits[moment.user_id]
+    visitors, own = past.view(moment).visitors, past.visits.get(moment.user_id, Counter())
+    scores = visitors / (1 + visitors.max())
     scores[list(own)] += list(own.values())
-    return past.best(scores, moment)
+    return past.best(scores, moment, k)
 
 
-BASELINES: dict[str, Baseline] = {
+BASELINES: dict[str, Model] = {
     "popularity": popularity,
     "nearest": nearest,
-    "popularity by distance": popularity_by_distance,
+    "popularity by distance": [popularity_by_distance(km) for km in SOFTNESS_KM],
 }

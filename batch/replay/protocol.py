@@ -1,115 +1,152 @@
-"""Learn the first 80% and retrain. Then, for each later check-in, ask first and learn after."""
+"""Learn the first 80% and retrain. Then stream the rest, and ask before each check-in is known."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from flaneur.batch.protocols.common import Size
-from flaneur.batch.replay.baselines import BASELINES, Baseline, K, Past, flaneur, own_favourites
-from flaneur.batch.replay.results import BLEND, DEFAULT, Judged, ReplayResult, summarise
-from flaneur.batch.replay.timeline import Probe, Timeline
+from flaneur.batch.protocols.common import ProtocolError, Size
+from flaneur.batch.replay.baselines import BASELINES, Model, Past, flaneur, own_favourites, stream
+from flaneur.batch.replay.results import BLEND, DEFAULT, Judged, ReplayResult, Task, summarise
+from flaneur.batch.replay.timeline import ALL_PLACES, HOUR_AHEAD, NEW_PLACES, Question, Timeline
 from flaneur.models.messages.events import CheckIn
 from flaneur.models.messages.queries import Query
+from flaneur.models.places.arrays import DESTINATION, ERRAND
+from flaneur.models.questions.question import settle
+from flaneur.models.ranking.list_metrics import list_metrics
 from flaneur.models.recommender import Recommender
 from flaneur.models.settings import ModelSettings
 from flaneur.models.training.retrain import Progress
 from flaneur.models.units import DAY
 
+FRESHNESS = "freshness"
+TASKS = (HOUR_AHEAD, NEW_PLACES, ALL_PLACES, FRESHNESS)
 MOST_QUERIES = 20_000
 RETRAINS = 3
+_FEED_BETA = 0.3
+
+Lists = dict[str, list[list[Judged]]]
+"""For each model, a row for each question, with a list for each variant."""
 
 
 def evaluate_replay(
     checkins: Iterable[CheckIn],
     settings: ModelSettings | None = None,
     *,
+    tasks: Sequence[str] = TASKS,
     queries: int = MOST_QUERIES,
     retrains: int | None = RETRAINS,
-    rivals: Mapping[str, Baseline] | None = None,
+    baselines: bool = True,
+    validation: bool = False,
+    others: Mapping[str, Model] | None = None,
     progress: Progress = lambda _stage, _done: None,
 ) -> ReplayResult:
-    """Score the engine, the baselines and any `rivals` on the same queries.
+    """Score the engine, the baselines and any `others` on the same queries.
 
     The retrained model is retrained on that many nights, evenly spread; None means every night.
     """
-    settings = (settings or ModelSettings()).model_copy(update={"retention_days": None})
-    timeline = Timeline(checkins)
-    probes = timeline.probes(queries, settings.seed)
-    discoveries = [probe for probe in probes if not probe.moment.include_visited]
-    progress("Learning the first 80%", 0)
-    past = Past(Recommender(**settings.model_dump()))
-    past.learn(timeline.checkins[: timeline.split])
-    past.recommender.retrain(progress)
-    spare = Past(past.recommender.copy())
+    tasks = [tasks] if isinstance(tasks, str) else tasks
+    if not tasks or not set(tasks) <= set(TASKS):
+        raise ProtocolError(f"tasks must be some of {', '.join(TASKS)}")
+    timeline = Timeline(checkins, validation)
+    settings = settings or ModelSettings()
+    models = _models(tasks, settings, baselines, others or {})
+    questions = timeline.questions(list(models), queries, settings)
+    asked = {task: [each for each in questions if each.task == task] for task in models}
+    learnt = timeline.checkins[: timeline.split]
+    past = trained(learnt, settings, progress)
 
-    frozen = _frozen(past, timeline, discoveries, progress)
-    older = "bprlr1" if settings.sampler == "uniform" else "bprlr2"
-    ours = {BLEND: flaneur(beta=0), DEFAULT: flaneur(), older: flaneur(beta=0, model=older)}
-    tasks = (
-        ours | BASELINES | dict(rivals or {}),
-        {BLEND: ours[BLEND], **BASELINES, "own favourites": own_favourites},
-    )
-    lists: list[dict[str, list[Judged]]] = [{name: [] for name in task} for task in tasks]
-    for probe in stream(past, timeline, probes, [], "Streaming", progress):
-        task = probe.moment.include_visited
-        for name, rival in tasks[task].items():
-            lists[task][name].append(_judge(past, probe, rival(past, probe.moment)))
+    nights, all_nights = _nights(timeline, retrains if FRESHNESS in tasks else 0)
+    spare = past.copy(learnt) if nights else None
+    frozen = _frozen(past, timeline, asked[NEW_PLACES], progress) if FRESHNESS in tasks else {}
+    lists: dict[str, Lists] = {task: defaultdict(list) for task in models}
+    for question in stream(past, timeline, questions, [], "Streaming", progress):
+        _ask(past, question, models[question.task], lists[question.task])
+    lists[FRESHNESS] = frozen | {"streaming": lists[NEW_PLACES][BLEND]} if frozen else {}
+    if spare and frozen:
+        stage, retrained = "Streaming and retraining", {"retrained": flaneur(beta=0)}
+        for question in stream(spare, timeline, asked[NEW_PLACES], nights, stage, progress):
+            _ask(spare, question, retrained, lists[FRESHNESS])
 
-    regimes = {"frozen": frozen, "streaming": lists[0][BLEND]}
-    nights, all_nights = _nights(timeline, retrains)
-    if nights:
-        nightly = stream(spare, timeline, discoveries, nights, "Streaming and retraining", progress)
-        regimes["retrained"] = [_judge(spare, p, ours[BLEND](spare, p.moment)) for p in nightly]
-    returns = [probe for probe in probes if probe.moment.include_visited]
-    shown = int((past.places["visitors"] >= past.places["visitors_needed"]).sum())
+    def figures(task: str) -> Task | None:
+        if task not in tasks or not lists[task]:
+            return None
+        widest = DESTINATION if task == HOUR_AHEAD else ERRAND
+        shown = int((past.places["kind"] <= widest).sum())
+        return summarise(asked[NEW_PLACES if task == FRESHNESS else task], lists[task], shown)
+
     return ReplayResult(
-        data=Size(checkins=len(timeline.checkins), users=len(past.visits), places=len(past.places)),
-        new_places=summarise(discoveries, lists[0], shown),
-        all_places=summarise(returns, lists[1], shown),
-        freshness=summarise(discoveries, regimes, shown),
+        data=Size.of_checkins(timeline.checkins),
+        validation=validation,
+        hour_ahead=figures(HOUR_AHEAD),
+        new_places=figures(NEW_PLACES),
+        all_places=figures(ALL_PLACES),
+        freshness=figures(FRESHNESS),
         retrains=len(nights),
         nights=all_nights,
     )
 
 
-def stream(
-    past: Past,
-    timeline: Timeline,
-    probes: Sequence[Probe],
-    nights: Sequence[int] = (),
-    stage: str = "",
+def trained(
+    checkins: Sequence[CheckIn],
+    settings: ModelSettings,
     progress: Progress = lambda _stage, _done: None,
-) -> Iterator[Probe]:
-    """Yield each probe once `past` holds exactly the check-ins before it."""
-    done, waiting = timeline.split, list(nights)
-    for n, probe in enumerate(probes):
-        progress(stage, n / len(probes))
-        while waiting and waiting[0] <= probe.position:
-            past.learn(timeline.checkins[done : waiting[0]])
-            done = waiting.pop(0)
-            past.recommender.retrain()
-        past.learn(timeline.checkins[done : probe.position])
-        done = probe.position
-        yield probe
-    past.learn(timeline.checkins[done:])
+) -> Past:
+    """An engine that has learnt these check-ins, however old they are, and been retrained."""
+    progress("Learning", 0)
+    past = Past(Recommender(**settings.model_dump() | {"retention_days": None}))
+    past.learn(checkins)
+    past.recommender.retrain(progress)
+    return past
+
+
+def _models(
+    tasks: Sequence[str], settings: ModelSettings, baselines: bool, others: Mapping[str, Model]
+) -> dict[str, dict[str, Model]]:
+    """What to ask in each task. Freshness needs the blend's answers on new places."""
+    older = "bprlr1" if settings.sampler == "uniform" else "bprlr2"
+    blend: dict[str, Model] = {BLEND: flaneur(beta=0)}
+    compared = {older: flaneur(beta=0, model=older), **BASELINES} if baselines else {}
+    returning = {**BASELINES, "own favourites": own_favourites} if baselines else {}
+    models = {
+        HOUR_AHEAD: {DEFAULT: flaneur(), **blend, **compared, **others},
+        NEW_PLACES: {**blend, DEFAULT: flaneur(beta=_FEED_BETA), **compared, **others},
+        ALL_PLACES: blend | returning,
+    }
+    needed = {NEW_PLACES: blend} if FRESHNESS in tasks else {}
+    return needed | {task: models[task] for task in tasks if task in models}
+
+
+def _ask(past: Past, question: Question, models: Mapping[str, Model], lists: Lists) -> None:
+    engine, moment = past.recommender.engine, question.moment
+    true, pipeline = past.number(question.poi_id), engine.answerer.pipeline
+    request = settle(engine.shared, Query(**moment._asdict()), past.recommender.records, 0).request
+    for name, model in models.items():
+        row = []
+        for ranker in [model] if callable(model) else model:
+            places = ranker(past, moment)
+            coverage, diversity = list_metrics(pipeline, request, np.array(places, np.int32))
+            rank = places.index(true) if true in places else None
+            row.append(Judged(rank, diversity, coverage, places))
+        lists.setdefault(name, []).append(row)
 
 
 def _frozen(
-    past: Past, timeline: Timeline, probes: Sequence[Probe], progress: Progress
-) -> list[Judged]:
+    past: Past, timeline: Timeline, questions: Sequence[Question], progress: Progress
+) -> Lists:
     """A model that learns nothing more, though it is spared the places a user has since been to."""
-    since: dict[str, set[str]] = {}
-    numbers = past.recommender.engine.shared.places.fields.numbers
-    done, judged = timeline.split, []
-    for n, probe in enumerate(probes):
-        progress("Asking the frozen model", n / len(probes))
-        for checkin in timeline.checkins[done : probe.position]:
-            if checkin.poi_id in numbers:
-                since.setdefault(checkin.user_id, set()).add(checkin.poi_id)
-        done = probe.position
-        rival = flaneur(beta=0, exclude_poi_ids=list(since.get(probe.moment.user_id, ())))
-        judged.append(_judge(past, probe, rival(past, probe.moment)))
-    return judged
+    since: dict[str, set[str]] = defaultdict(set)
+    lists: Lists = {}
+    done = timeline.split
+    for n, question in enumerate(questions):
+        progress("Asking the frozen model", n / len(questions))
+        for checkin in timeline.checkins[done : question.position]:
+            if past.number(checkin.poi_id) >= 0:
+                since[checkin.user_id].add(checkin.poi_id)
+        done = question.position
+        model = flaneur(beta=0, exclude_poi_ids=list(since[question.moment.user_id]))
+        _ask(past, question, {"frozen": model}, lists)
+    return lists
 
 
 def _nights(timeline: Timeline, retrains: int | None) -> tuple[list[int], int]:
@@ -119,14 +156,3 @@ def _nights(timeline: Timeline, retrains: int | None) -> tuple[list[int], int]:
     if retrains is None or retrains >= len(nights):
         return nights, len(nights)
     return [nights[len(nights) * (n + 1) // (retrains + 1)] for n in range(retrains)], len(nights)
-
-
-def _judge(past: Past, probe: Probe, places: list[int]) -> Judged:
-    engine, moment = past.recommender.engine, probe.moment
-    true = engine.shared.places.fields.numbers.get(probe.poi_id)
-    record = past.recommender.records.get(moment.user_id)
-    request = engine.answerer.request(Query(timestamp=moment.timestamp), record, 0)
-    coverage, diversity = engine.answerer.appraise(request, places[:K])
-    return Judged(
-        places.index(true) if true in places[:K] else None, diversity, coverage, places[:K]
-    )

@@ -2,6 +2,7 @@
 
 from flaneur.batch.report.content import Plot, Report, Section, Table
 from flaneur.batch.report.page import to_html
+from flaneur.batch.report.reported import Reported
 from flaneur.batch.report.terminal import print_report
 
-__all__ = ["Plot", "Report", "Section", "Table", "print_report", "to_html"]
+__all__ = ["Plot", "Report", "Reported", "Section", "Table", "print_report", "to_html"]

@@ -1,5 +1,6 @@
 """`flaneur evaluate`: the models' accuracy on a file, with no server."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +11,40 @@ from flaneur.commands.options import settings_options
 from flaneur.commands.reading import FILE, BadRows, printable, with_reading
 from flaneur.store.settings import Settings
 
+_STREAMED = {"baselines", "validation", "factors", "seed"}
+_PAPERS = {"models", "friends", "tune", "runs", "factors", "seed"}
 _OPTIONS_OF = {
-    "replay": {"queries", "retrains", "nightly", "factors", "seed"},
-    "cheng": {"models", "friends", "tune", "runs", "factors", "train_shares", "seed"},
-    "chen": {"models", "friends", "tune", "runs", "factors", "beta", "seed"},
+    "replay": _STREAMED | {"tasks", "queries", "retrains", "nightly"},
+    "split": _STREAMED,
+    "cheng": _PAPERS | {"train_shares"},
+    "chen": _PAPERS | {"beta", "level"},
 }
 
 
 @click.command("evaluate")
 @click.argument("file", type=FILE)
 @click.option("--protocol", type=click.Choice(list(_OPTIONS_OF)), default="replay")
+@click.option(
+    "--task",
+    "tasks",
+    type=click.Choice(["hour-ahead", "new-places", "all-places", "freshness"]),
+    multiple=True,
+    help="For replay, run only this task. Repeatable.",
+)
+@click.option(
+    "--validation",
+    is_flag=True,
+    default=None,
+    help="For tuning: replay the first 80% alone, or predict a split's validation rows.",
+)
+@click.option(
+    "--no-baselines",
+    "baselines",
+    flag_value=False,
+    type=bool,
+    default=None,
+    help="For replay and split, ask only the blend.",
+)
 @click.option(
     "--queries",
     type=click.IntRange(1),
@@ -54,6 +79,11 @@ _OPTIONS_OF = {
     help="For cheng, the part of each user's places to learn from. Repeatable.  [default: 0.7]",
 )
 @click.option("--beta", type=click.FloatRange(0, 1), help="For chen, β.  [default: 0.3]")
+@click.option(
+    "--level",
+    type=click.Choice(["category", "group", "root"]),
+    help="For chen, the level of the category tree to cover and count.  [default: category]",
+)
 @click.option("--seed", type=click.IntRange(0, 2**32), help="Seeds splits and models.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 @click.option(
@@ -75,10 +105,14 @@ def command(
     """Measure the models on FILE.
 
     replay streams its check-ins in time order through the engine that serves, and predicts each
-    from those before it. cheng compares the papers' models on places hidden at random, and chen
-    measures the diversity that LC-POI gains and the precision it keeps; both take visit counts too.
+    from those before it, first of all as a feed asked an hour ahead. split predicts the next
+    check-in by the file's own split and target columns. cheng compares the papers' models on places
+    hidden at random, and chen measures the diversity that LC-POI gains and the precision it keeps;
+    both take visit counts too.
     """
+    from flaneur.batch.evaluation import evaluate
     from flaneur.batch.report import print_report, to_html
+    from flaneur.commands.progress import step
 
     given = {name: value for name, value in options.items() if value not in (None, ())}
     for option in command.params:
@@ -86,16 +120,21 @@ def command(
             raise click.UsageError(f"{option.opts[0]} does not apply to --protocol {protocol}")
     if report and not report.parent.is_dir():
         raise click.UsageError(f"--report: the folder {report.parent} does not exist")
-    names = ",".join(given.pop("models", ())).replace(",", " ").lower().split()
-    bad = BadRows(file)
     if protocol != "cheng" and "factors" in given:
         given["factors"], *more = given["factors"]
         if more:
             raise click.UsageError(f"--protocol {protocol} takes one --factors")
-    if protocol == "replay":
-        result = _run_replay(file, reading, bad, settings, given)
+    if "models" in given:
+        given["models"] = ",".join(given["models"]).replace(",", " ").lower().split()
+    if given.pop("nightly", False):
+        given["retrains"] = None
+    bad = BadRows(file)
+    run: Any = partial(evaluate, file, protocol, reading=reading, on_bad=bad)
+    if protocol in ("cheng", "chen"):
+        result = run(progress=lambda doing: click.echo(doing, err=True), **given)
     else:
-        result = _run_paper(protocol, file, reading, bad, names, given)
+        with step("Evaluating") as progress:
+            result = run(progress=progress, **settings.model.model_dump() | given)
 
     content = result.report(printable(Path(file).name))
     if as_json:
@@ -105,45 +144,3 @@ def command(
     if report:
         report.write_text(to_html(content), "utf-8")
     bad.finish()
-
-
-def _run_replay(
-    file: str, reading: ReadOptions, bad: BadRows, settings: Settings, given: dict[str, Any]
-) -> Any:
-    from flaneur.batch.files.reader import read_checkins
-    from flaneur.batch.replay import evaluate_replay
-    from flaneur.commands.progress import step
-
-    chosen: dict[str, Any] = {
-        name: given.pop(name) for name in ("factors", "seed") if name in given
-    }
-    if given.pop("nightly", False):
-        given["retrains"] = None
-    with step("Evaluating") as progress:
-        checkins = read_checkins(file, reading, bad)
-        model = settings.model.model_copy(update=chosen)
-        return evaluate_replay(checkins, model, progress=progress, **given)
-
-
-def _run_paper(
-    protocol: str,
-    file: str,
-    reading: ReadOptions,
-    bad: BadRows,
-    names: list[str],
-    given: dict[str, Any],
-) -> Any:
-    from flaneur.batch.protocols.chen import evaluate_chen
-    from flaneur.batch.protocols.cheng import evaluate_cheng
-    from flaneur.batch.protocols.loading import load_visits
-    from flaneur.models.papers.registry import MODELS
-
-    if unknown := [name for name in names if name not in MODELS]:
-        raise click.UsageError(
-            f"--models: no model is called {unknown[0]!r}; use {', '.join(MODELS)}"
-        )
-    models = [MODELS[name] for name in dict.fromkeys(names)]
-    friends = given.pop("friends", None)
-    visits = load_visits(file, bad, reading, friends)
-    evaluate: Any = evaluate_cheng if protocol == "cheng" else evaluate_chen
-    return evaluate(visits, models, progress=lambda doing: click.echo(doing, err=True), **given)

@@ -86,15 +86,15 @@ def test_a_label_that_enough_visitors_give_names_the_city():
 
 
 def test_a_city_answers_to_its_name_in_other_languages_and_without_accents():
-    spots = {"lodz": (51.76, 19.46), "munich": (48.14, 11.57), "copenhagen": (55.68, 12.57)}
-    recommender = learnt([], [{"poi_id": p, "lat": y, "lon": x} for p, (y, x) in spots.items()])
+    positions = {"lodz": (51.76, 19.46), "munich": (48.14, 11.57), "copenhagen": (55.68, 12.57)}
+    recommender = learnt([], [{"poi_id": p, "lat": y, "lon": x} for p, (y, x) in positions.items()])
     names = {"Lodz": "lodz", "ŁÓDŹ": "lodz", "München": "munich", "Muenchen, DE": "munich"}
     for name, place in (names | {"København": "copenhagen"}).items():
         assert set(shown(recommender, city=name)) == {place}
 
 
 def test_a_district_is_its_own_area_and_a_borough_covers_its_neighbourhoods():
-    spots = {
+    positions = {
         "hoboken": (40.7400, -74.0300),
         "jersey city": (40.7190, -74.0430),
         "chelsea piers": (40.7470, -74.0090),
@@ -105,14 +105,14 @@ def test_a_district_is_its_own_area_and_a_borough_covers_its_neighbourhoods():
         "hunters point": (40.7430, -73.9540),
         "stadium": (40.8296, -73.9262),
     }
-    places = [{"poi_id": p, "lat": y, "lon": x} for p, (y, x) in spots.items()]
+    places = [{"poi_id": p, "lat": y, "lon": x} for p, (y, x) in positions.items()]
     recommender = learnt([], places)
     assert inside(recommender, "Hoboken") == inside(recommender, "hoboken, NJ") == {"hoboken"}
     assert inside(recommender, "Brooklyn") == {"dumbo", "greenpoint", "coney island"}
     assert inside(recommender, "Manhattan, New York City") == {"chelsea piers", "seaport"}
     assert inside(recommender, "Greenpoint") == {"greenpoint"}
     assert inside(recommender, "Bronx") == {"stadium"}
-    assert inside(recommender, "New York") == set(spots)
+    assert inside(recommender, "New York") == set(positions)
     assert area(recommender, "brooklyn").name == "Brooklyn"
     assert error_of(recommender, "Staten Island").code == "unknown_city"
 
@@ -124,14 +124,14 @@ def test_a_label_for_a_small_town_means_the_towns_where_it_is_used():
 
 
 def test_every_city_answers_to_its_full_name_and_its_own():
-    spots = {
+    positions = {
         "uptown": {"lat": 35.227, "lon": -80.843, "city": "Charlotte"},
         "downtown": {"lat": 35.22, "lon": -80.84, "city": "Charlotte"},
         "outskirts": {"lat": 35.67, "lon": -80.47, "city": "Charlotte"},
         "comma": {**at(), "city": "Big Apple, The"},
         "ocean": {"lat": 0.3, "lon": -29.3},
     }
-    recommender = learnt(visit("a", place, **fields) for place, fields in spots.items())
+    recommender = learnt(visit("a", place, **fields) for place, fields in positions.items())
     cities = recommender.engine.cities()
     found = [sorted(shown(recommender, city=city["full_name"])) for city in cities]
     assert sorted(found) == [["comma"], ["downtown", "uptown"], ["ocean"], ["outskirts"]]
