@@ -16,6 +16,7 @@ _SECTIONS = {
     "Use it": {
         "publish": "Send a file of check-ins or places, or an export.",
         "recommend": "Ask for recommendations.",
+        "plan": "Plan a day out.",
         "inspect": "Show what is known about a user or a city.",
         "schemas": "Give the JSON Schemas of the messages, and the AsyncAPI document.",
     },
@@ -24,6 +25,7 @@ _SECTIONS = {
         "serve": "Run a worker that answers queries, over Kafka and HTTP.",
         "status": "Show counts, lag and the model's version.",
         "config": "Show or change the namespace's model settings.",
+        "scenario": "Keep named defaults for queries, with variants.",
         "retrain": "Train a new model, check it and put it live.",
         "rollback": "Go back to the previous model.",
         "forget": "Erase a user.",

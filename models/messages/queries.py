@@ -17,6 +17,7 @@ from flaneur.models.messages.base import (
     Timestamp,
     check_pair,
 )
+from flaneur.models.messages.events import Label
 
 MAX_GROUP = 20
 MAX_EXPLAINED = 20
@@ -106,6 +107,8 @@ class BaseQuery(Message):
     """An attribute. At most one place is listed for each of its values."""
     boost: Annotated[list[Boost], Field(max_length=MAX_BOOSTS)] | None = None
     """Factors on the relevance of some places."""
+    scenario: Label | None = None
+    """A stored set of defaults for the fields that this query does not give."""
     after: Receipt | Annotated[list[Receipt], Field(max_length=MAX_FILTER_LENGTH)] | None = None
     """Answer once the records with these receipts have been applied."""
     reply_partition: Annotated[int, Field(ge=0, lt=2**31)] | None = None

@@ -82,6 +82,9 @@ class Answer(Message):
     """Chen's div@K: the entropy of the main categories, from 0 to 1."""
     warnings: list[str] = Field(default_factory=list)
     """What in the query was ignored or could not be met."""
+    scenario: str | None = None
+    variant: str | None = None
+    """The user's variant of the scenario. Pass both on in the `shown` event."""
 
 
 class Recommendation(Answer):

@@ -149,4 +149,6 @@ def heading(ranked: RankedList) -> dict[str, Any]:
         "warnings": list(dict.fromkeys(question.warnings)),
         "beta": request.beta,
         "variety": request.variety,
+        "scenario": None,
+        "variant": None,
     }

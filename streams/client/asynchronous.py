@@ -8,8 +8,8 @@ from typing import Any, Self, overload
 from flaneur.models.messages.base import Receipt
 from flaneur.models.messages.events import CheckIn
 from flaneur.models.messages.places import Place
-from flaneur.models.messages.queries import Query
-from flaneur.models.messages.replies import Recommendation
+from flaneur.models.messages.queries import PlanQuery, Query
+from flaneur.models.messages.replies import Plan, Recommendation
 from flaneur.streams.client.blocking import BaseClient
 from flaneur.streams.client.calls import Result, Steps, Wait
 from flaneur.streams.client.keywords import keywords_of
@@ -55,6 +55,11 @@ class AsyncClient(BaseClient):
     async def recommend(self, *, timeout: float | None = None, **fields: Any) -> Recommendation:
         """The answer to a query, or a QueryError."""
         return await _run(self._calls.ask(Query, Recommendation, fields, timeout))
+
+    @keywords_of(PlanQuery)
+    async def plan(self, *, timeout: float | None = None, **fields: Any) -> Plan:
+        """A day out, or a QueryError."""
+        return await _run(self._calls.ask(PlanQuery, Plan, {"type": "plan", **fields}, timeout))
 
     async def wait_until_applied(self, *receipts: Receipt, timeout: float | None = None) -> None:
         """Waits until these records, or else all that this client has sent, show in answers."""

@@ -9,8 +9,8 @@ from typing import Any, Self, overload
 from flaneur.models.messages.base import Receipt
 from flaneur.models.messages.events import CheckIn
 from flaneur.models.messages.places import Place
-from flaneur.models.messages.queries import Query
-from flaneur.models.messages.replies import Recommendation
+from flaneur.models.messages.queries import PlanQuery, Query
+from flaneur.models.messages.replies import Plan, Recommendation
 from flaneur.store.settings import Settings
 from flaneur.streams.client.calls import Calls, Result, Steps
 from flaneur.streams.client.keywords import keywords_of
@@ -87,6 +87,11 @@ class Client(BaseClient):
     def recommend(self, *, timeout: float | None = None, **fields: Any) -> Recommendation:
         """The answer to a query, or a QueryError. `after=None` waits for no event."""
         return _run(self._calls.ask(Query, Recommendation, fields, timeout))
+
+    @keywords_of(PlanQuery)
+    def plan(self, *, timeout: float | None = None, **fields: Any) -> Plan:
+        """A day out, or a QueryError."""
+        return _run(self._calls.ask(PlanQuery, Plan, {"type": "plan", **fields}, timeout))
 
     def wait_until_applied(self, *receipts: Receipt, timeout: float | None = None) -> None:
         """Waits until these records, or else all that this client has sent, show in answers."""

@@ -17,7 +17,7 @@ from pydantic import TypeAdapter
 from flaneur.models.limits import MAX_FILTER_LENGTH
 from flaneur.models.messages.base import Receipt
 from flaneur.models.messages.places import Place
-from flaneur.models.messages.queries import Query
+from flaneur.models.messages.queries import BaseQuery, Query
 from flaneur.models.messages.replies import Failure, QueryError, Recommendation
 from flaneur.models.messages.sizes import MAX_QUERY_BYTES
 from flaneur.store.errors import UnavailableError
@@ -26,7 +26,14 @@ from flaneur.streams.client.connection import Link
 from flaneur.streams.client.diagnosis import ClientTimeoutError, Workers
 from flaneur.streams.client.keywords import event_with_keywords, with_keywords
 from flaneur.streams.client.own_writes import OwnWrites
-from flaneur.streams.client.records import ENCODERS, MessageLike, Record, Topic, encode_all, parse
+from flaneur.streams.client.records import (
+    ENCODERS,
+    MessageLike,
+    Record,
+    Topic,
+    checked_query,
+    encode_all,
+)
 from flaneur.streams.client.sender import Position
 
 BULK_RECORDS = 2000
@@ -87,15 +94,12 @@ class Calls:
 
     def ask(
         self,
-        model: type[Query],
+        model: type[BaseQuery],
         answer: type[Result],
         fields: Mapping[str, Any],
         timeout: float | None,
     ) -> Steps[Result]:
-        try:
-            query = parse(model, fields)
-        except ValueError as error:
-            raise QueryError("invalid_query", str(error)) from None
+        query = checked_query(model, fields)
         own = {} if "after" in fields else self._written.unseen(query.members)
         if own:
             query.after = _after([Receipt(partition=p, offset=o) for p, o in own.items()])
@@ -131,7 +135,7 @@ class Calls:
         sender = yield from self._result(self.link.sender_to(topic), deadline)
         return (yield from self._result(sender.send(topic, records), deadline))
 
-    def _ask(self, query: Query, answer: type[Result], deadline: float) -> Steps[Result]:
+    def _ask(self, query: BaseQuery, answer: type[Result], deadline: float) -> Steps[Result]:
         query.reply_partition = yield from self._result(self.link.reply_partition(), deadline)
         request_id = query.request_id = query.request_id or uuid.uuid4().hex
         value = query.model_dump_json(exclude_unset=True).encode()

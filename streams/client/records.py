@@ -12,6 +12,7 @@ from flaneur.models.limits import MAX_RECORD_BYTES
 from flaneur.models.messages.base import Message, explain
 from flaneur.models.messages.events import EVENT_TYPES, Event, event_type
 from flaneur.models.messages.places import Place
+from flaneur.models.messages.replies import QueryError
 
 Parsed = TypeVar("Parsed", bound=Message)
 Topic = Literal["checkins", "places"]
@@ -39,6 +40,13 @@ def parse(model: type[Parsed], message: Any) -> Parsed:
         return model.__pydantic_validator__.validate_python(message)
     except ValidationError as error:
         raise ValueError(explain(error)) from None
+
+
+def checked_query(model: type[Parsed], fields: Mapping[str, Any]) -> Parsed:
+    try:
+        return parse(model, fields)
+    except ValueError as error:
+        raise QueryError("invalid_query", str(error)) from None
 
 
 def event_model(message: Any) -> type[Message]:

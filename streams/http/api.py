@@ -13,9 +13,9 @@ from flaneur.models.inspection import describe_place
 from flaneur.models.messages.base import Id, Message, Receipt
 from flaneur.models.messages.events import Event
 from flaneur.models.messages.places import Place
-from flaneur.models.messages.queries import Query
+from flaneur.models.messages.queries import PlanQuery, Query
 from flaneur.models.messages.receipts import RECEIPT_PATTERN, receipt_from_text
-from flaneur.models.messages.replies import ErrorCode, Failure, Recommendation
+from flaneur.models.messages.replies import ErrorCode, Failure, Plan, Recommendation
 from flaneur.models.messages.sizes import MAX_BATCH_BYTES, MAX_BATCH_LENGTH, MAX_QUERY_BYTES
 from flaneur.streams.client.records import BadElementError, Record, Topic, encode_all
 from flaneur.streams.client.sender import Position
@@ -70,6 +70,12 @@ class _Page(_Lookup):
 async def recommend(server: Server, body: Raw[Query]) -> Recommendation | Failure:
     """Recommend places, best first."""
     return await server.answer(Query, body.data)
+
+
+@API.add("POST /plan", example={"user_id": "u7", "stops": 4, "max_km": 5}, **_QUERY)
+async def plan(server: Server, body: Raw[PlanQuery]) -> Plan | Failure:
+    """Plan a day out on foot."""
+    return await server.answer(PlanQuery, body.data)
 
 
 @API.add(

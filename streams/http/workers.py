@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from flaneur.models.messages.queries import Query
+from flaneur.models.messages.queries import BaseQuery
 from flaneur.store.settings import Settings
 from flaneur.streams.client.records import Record, Topic
 from flaneur.streams.client.sender import Position
@@ -27,7 +27,7 @@ class Server(Worker, Protocol):
 
     settings: Settings
 
-    async def answer(self, model: type[Query], encoded: bytes) -> Any:
+    async def answer(self, model: type[BaseQuery], encoded: bytes) -> Any:
         """The reply to a query of this kind, or a `Failure`."""
 
     async def write(self, topic: Topic, records: Callable[[], list[Record]]) -> list[Position]:

@@ -39,10 +39,12 @@ class TopicGenerator(Generator):
     def model_schema(self, schema: Any) -> Document:
         document = super().model_schema(schema)
         if self.mode == "validation" and "request_id" in document["properties"]:
-            # On the topic, a query without one has nobody to reply to.
+            # On the topic, a query without one has nobody to reply to, and no route tells its type.
             request_id = document["properties"]["request_id"]
             document["properties"]["request_id"] = request_id["anyOf"][0] | {
                 "description": request_id["description"]
             }
-            document["required"] = ["request_id", *document.get("required", ())]
+            document["required"] = [
+                name for name in ("request_id", "type") if name in document["properties"]
+            ]
         return document

@@ -4,9 +4,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from flaneur.models.limits import MAX_K
 from flaneur.models.messages.events import EVENT_TYPES, CheckIn, Forget
 from flaneur.models.messages.places import Place
-from flaneur.models.messages.queries import Query
+from flaneur.models.messages.queries import BaseQuery, Boost, Query
 
 Rule = dict[str, Any]
 
@@ -14,6 +15,10 @@ Rule = dict[str, Any]
 def _given(name: str) -> Rule:
     """Null is the same as absent."""
     return {"required": [name], "properties": {name: {"not": {"type": "null"}}}}
+
+
+def _any_of(*names: str) -> Rule:
+    return {"anyOf": [_given(name) for name in names]}
 
 
 def _needs(name: str, other: str) -> Rule:
@@ -32,10 +37,22 @@ _RULES: dict[type[BaseModel], list[Rule]] = {
     CheckIn: [*_POSITION, _SINCE_1970, {"anyOf": [_ZONED, _given("lat")]}],
     Forget: [
         {"oneOf": [_given("user_id"), _given("marker")]},
-        {"not": {"anyOf": [_given("poi_id"), _given("poi_ids")]}},
+        {"not": _any_of("poi_id", "poi_ids")},
     ],
     Place: _POSITION,
-    Query: [*_POSITION, _needs("radius_km", "lat")],
+    BaseQuery: [
+        *_POSITION,
+        _needs("radius_km", "lat"),
+        {
+            "if": _given("user_ids"),
+            "then": {"not": _given("user_id"), **_any_of("lat", "city", "bbox")},
+        },
+    ],
+    Query: [
+        {"anyOf": [{"properties": {"k": {"maximum": MAX_K}}}, _given("poi_ids")]},
+        {"if": _given("user_ids"), "then": {"properties": {"intent": {"const": "discover"}}}},
+    ],
+    Boost: [{"oneOf": [_given("poi_ids"), _given("categories"), _given("where")]}],
 }
 
 

@@ -8,8 +8,8 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 from flaneur.models.messages.base import Message
 from flaneur.models.messages.events import Event, Reject
 from flaneur.models.messages.places import Place
-from flaneur.models.messages.queries import Query
-from flaneur.models.messages.replies import Failure, Recommendation
+from flaneur.models.messages.queries import PlanQuery, Query
+from flaneur.models.messages.replies import Failure, Plan, Recommendation
 from flaneur.streams.schemas.generator import Document, TopicGenerator
 
 
@@ -33,9 +33,11 @@ _CHANNELS = {
         get_args(Event),
     ),
     "places": _Channel("receive", "The poi_id.", "Catalogue entries and edits.", (Place,)),
-    "queries": _Channel("receive", "Any key, or none.", "Requests for places.", (Query,)),
+    "queries": _Channel(
+        "receive", "Any key, or none.", "Requests for lists and days out.", (Query, PlanQuery)
+    ),
     "recommendations": _Channel(
-        "send", "The request_id.", "Replies, each at least once.", (Recommendation, Failure)
+        "send", "The request_id.", "Replies, each at least once.", (Recommendation, Plan, Failure)
     ),
     "rejects": _Channel("send", "The original key.", "Records that could not be used.", (Reject,)),
 }

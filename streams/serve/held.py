@@ -7,10 +7,10 @@ from itertools import count
 from typing import NamedTuple
 
 from flaneur.models.messages.base import Receipt
-from flaneur.models.messages.queries import Query
-from flaneur.models.messages.replies import Failure, Recommendation
+from flaneur.models.messages.queries import BaseQuery
+from flaneur.models.messages.replies import Answer, Failure
 
-Reply = Recommendation | Failure
+Reply = Answer | Failure
 Source = tuple[str, int]
 """A receipt's topic and partition."""
 
@@ -20,7 +20,7 @@ _NOTHING: Source = ("", 0)
 
 
 class PendingQuery(NamedTuple):
-    query: Query
+    query: BaseQuery
     received: float
     """By Kafka or HTTP."""
     size: int

@@ -1,10 +1,12 @@
 """Queries from their bytes."""
 
+from typing import Literal
+
 from pydantic import BaseModel
 
 from flaneur.models.events.intake import Refusal, parse_record
 from flaneur.models.messages.base import Id
-from flaneur.models.messages.queries import Query
+from flaneur.models.messages.queries import BaseQuery, PlanQuery, Query
 from flaneur.models.messages.replies import ErrorCode, Failure, Problem
 from flaneur.models.messages.sizes import MAX_QUERY_BYTES
 
@@ -13,11 +15,15 @@ class _Addressed(BaseModel):
     request_id: Id
 
 
+class _Plan(BaseModel):
+    type: Literal["plan"]
+
+
 def failure(request_id: str | None, code: ErrorCode, message: str) -> Failure:
     return Failure(request_id=request_id, error=Problem(code=code, message=message))
 
 
-def parse_query(model: type[Query], value: bytes | None) -> Query | Failure:
+def parse_query(model: type[BaseQuery], value: bytes | None) -> BaseQuery | Failure:
     """The query, or the error to reply with, which has the `request_id` if that can be read."""
     query = parse_record(model.__pydantic_validator__, value, MAX_QUERY_BYTES)
     if not isinstance(query, Refusal):
@@ -26,12 +32,18 @@ def parse_query(model: type[Query], value: bytes | None) -> Query | Failure:
     return failure(getattr(addressed, "request_id", None), "invalid_query", query.reason)
 
 
-def read_query(value: bytes | None) -> Query | Failure | Refusal:
+def read_query(value: bytes | None) -> BaseQuery | Failure | Refusal:
     """A record of the queries topic. It is refused when there is nobody to reply to."""
     query = parse_query(Query, value)
+    if isinstance(query, Failure) and _is_plan(value):
+        query = parse_query(PlanQuery, value)
     if query.request_id:
         return query
     return parse_record(_Addressed.__pydantic_validator__, value, MAX_QUERY_BYTES)
+
+
+def _is_plan(value: bytes | None) -> bool:
+    return isinstance(parse_record(_Plan.__pydantic_validator__, value, MAX_QUERY_BYTES), _Plan)
 
 
 def footprint(value: bytes) -> int:

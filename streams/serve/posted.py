@@ -5,7 +5,7 @@ import time
 from collections import deque
 from itertools import islice
 
-from flaneur.models.messages.queries import Query
+from flaneur.models.messages.queries import BaseQuery
 from flaneur.streams.http.errors import RETRY_SOON, RefusedError
 from flaneur.streams.serve.held import PendingQuery, Reply
 
@@ -23,7 +23,7 @@ class PostedQueries:
         self._bytes = 0
         self._answered: deque[tuple[asyncio.Future[Reply], Reply]] = deque()
 
-    def add(self, query: Query, size: int) -> asyncio.Future[Reply]:
+    def add(self, query: BaseQuery, size: int) -> asyncio.Future[Reply]:
         """Cancelling the future abandons the query."""
         too_many_bytes = size > _SMALL_QUERY and self._bytes + size > MAX_POSTED_BYTES
         if too_many_bytes or len(self.waiting) >= MAX_POSTED:

@@ -6,11 +6,13 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from flaneur.models.answering import Scenarios, respond
 from flaneur.models.messages.receipts import awaited
 from flaneur.models.messages.replies import QueryError
-from flaneur.models.ranking.query import Answerer
+from flaneur.models.questions.answerer import Answerer
 from flaneur.store.errors import DivergedError, UnavailableError
 from flaneur.store.replica import Replica
+from flaneur.store.scenarios import read_scenarios
 from flaneur.streams.serve.held import HeldQueries, PendingQuery, Reply, Source
 from flaneur.streams.serve.parsing import failure
 
@@ -93,19 +95,26 @@ class QueryQueue:
         """One round trip catches up with the journal and reads all the users."""
         user_ids = list({user_id for pending in queries for user_id in pending.query.members})
         records = dict(zip(user_ids, replica.read(user_ids).records, strict=True))
-        engine, queue = replica.engine, deque(queries)
+        names = {name for pending in queries if (name := pending.query.scenario)}
+        engine, batch = (
+            replica.engine,
+            (deque(queries), records, read_scenarios(replica.store, [*names])),
+        )
         # The ranking kernel frees the GIL, so a second thread adds about half to the throughput.
         shared = len(queries) >= _WORTH_SHARING
-        helping = shared and self._helper.submit(_work, engine.second_answerer, queue, records)
+        helping = shared and self._helper.submit(_work, engine.second_answerer, *batch)
         try:
-            _work(engine.answerer, queue, records)
+            _work(engine.answerer, *batch)
         finally:
             if helping:
                 helping.result()
 
 
 def _work(
-    answerer: Answerer, queue: deque[PendingQuery], records: Mapping[str, bytes | None]
+    answerer: Answerer,
+    queue: deque[PendingQuery],
+    records: Mapping[str, bytes | None],
+    scenarios: Scenarios,
 ) -> None:
     now = time.time()
     while True:
@@ -116,7 +125,7 @@ def _work(
         query = pending.query
         answer: Reply
         try:
-            answer = answerer.answer(query, records, now)
+            answer = respond(answerer, query, records, scenarios, now)
         except QueryError as error:
             answer = failure(query.request_id, error.code, error.message)
         except Exception:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from flaneur.models.messages.queries import Query
+from flaneur.models.messages.queries import BaseQuery
 from flaneur.models.messages.replies import Failure
 from flaneur.store.errors import UnavailableError
 from flaneur.store.head import Partition
@@ -60,7 +60,7 @@ class Serve(Worker):
             lambda: [pending for part in fetch.parts for pending in self._replies.read(part)]
         )
 
-    async def answer(self, model: type[Query], encoded: bytes) -> Reply:
+    async def answer(self, model: type[BaseQuery], encoded: bytes) -> Reply:
         """A query from HTTP."""
         query, received = parse_query(model, encoded), time.time()
         if isinstance(query, Failure):

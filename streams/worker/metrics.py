@@ -13,7 +13,7 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
-from flaneur.models.messages.replies import Failure, Recommendation
+from flaneur.models.messages.replies import Answer, Failure
 from flaneur.store.head import Head, Partition
 from flaneur.store.store import Memory
 
@@ -54,7 +54,7 @@ class Metrics:
         self._used = gauge("redis_used_bytes", "Redis's memory in use, or NaN if it is not shown.")
         self._limit = gauge("redis_limit_bytes", "Redis's maxmemory. 0 is no limit.")
 
-    def count_reply(self, reply: Recommendation | Failure, received: float) -> None:
+    def count_reply(self, reply: Answer | Failure, received: float) -> None:
         self._queries(reply.error.code if isinstance(reply, Failure) else "ok").inc()
         self._latency.observe(time.time() - received)
 

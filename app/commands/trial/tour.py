@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from flaneur.commands.reading import printable
-from flaneur.commands.usage.recommend import show
+from flaneur.commands.usage.display import show
 from flaneur.models.messages.replies import Item
 from flaneur.store.replica import Replica
 from flaneur.store.settings import Settings

@@ -1,89 +1,71 @@
-"""`flaneur recommend`: one query through Kafka."""
+"""`flaneur recommend`: one query through Kafka, or every user's list to a file."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 import click
 
-from flaneur.commands.options import settings_options
-from flaneur.commands.reading import printable
-from flaneur.commands.usage.flags import field_options
-from flaneur.models.messages.queries import Model, Query
-from flaneur.models.messages.replies import Failure, Problem, QueryError, Recommendation
+from flaneur.commands.options import flag, settings_options
+from flaneur.commands.usage.asking import query_options, reporting_errors
+from flaneur.commands.usage.display import show
+from flaneur.models.messages.queries import Query
 from flaneur.store.settings import Settings
 
 
 @click.command("recommend")
-@field_options(Query, without=["reply_partition", "type"])
+@query_options(Query)
+@click.option("--all-users", is_flag=True, help="Answer for every user, straight from Redis.")
 @click.option(
-    "--timeout",
-    type=click.FloatRange(0, 86_400, min_open=True),
-    default=6,
-    show_default=True,
-    metavar="SECONDS",
-    help="How long to wait for the answer.",
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="With --all-users, the file to write: .parquet, .csv or .jsonl.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the reply as the topic carries it.")
-@settings_options("kafka", "namespace")
-def command(settings: Settings, timeout: float, as_json: bool, fields: dict[str, Any]) -> None:
-    """Ask for recommendations, for a user, a position or a city."""
+@click.option(
+    "--processes",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    help="With --all-users, how many answer. Each loads the engine.  [default: one a core]",
+)
+@settings_options("kafka", "redis", "namespace")
+def command(
+    settings: Settings,
+    fields: dict[str, Any],
+    timeout: float,
+    as_json: bool,
+    all_users: bool,
+    out: Path | None,
+    processes: int | None,
+) -> None:
+    """Ask for recommendations, for a user, a group, a position or a city."""
     from flaneur.streams.client.blocking import Client
 
-    try:
+    if all_users != (out is not None) or (processes and not all_users):
+        raise click.UsageError("--all-users needs --out FILE, and --out and --processes need it")
+    with reporting_errors(fields, as_json):
+        if out:
+            return _write_all(settings, fields, out, processes or os.cpu_count() or 1)
         with Client(settings, timeout=timeout) as client:
             reply = client.recommend(**fields)
-    except QueryError as error:
-        if as_json:
-            problem = Problem(code=error.code, message=error.message)
-            failure = Failure(request_id=fields.get("request_id"), error=problem)
-            click.echo(failure.model_dump_json(ensure_ascii=True))
-        raise click.ClickException(printable(f"{error.message} ({error.code})")) from error
     if as_json:
         click.echo(reply.model_dump_json(ensure_ascii=True))
     else:
-        show(reply, fields.get("model", "blend"))
+        show(reply, fields.get("model", "blend"), fields.get("user_ids", ()))
 
 
-def show(reply: Recommendation, model: Model = "blend") -> None:
-    """Prints a recommendation as a table."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
+def _write_all(settings: Settings, fields: dict[str, Any], out: Path, processes: int) -> None:
+    from flaneur.batch.campaign.formats import FORMATS
+    from flaneur.batch.campaign.run import write_all
+    from flaneur.commands.progress import step
+    from flaneur.streams.client.records import checked_query
 
-    console = Console(markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
-        console.width = 200  # A line a place, for grep.
-    whom = f"For user {reply.user_id}" if reply.personalized else "For anyone"
-    heading = whom + (f" in {reply.city}" if reply.city else "")
-    if reply.user_id is not None and not reply.personalized and model != "popular":
-        heading += f" (nothing is known about user {reply.user_id})"
-    console.print(printable(heading), style="bold")
-    if not reply.items:
-        console.print("No place fits this query.")
-        return
-
-    located = reply.items[0].distance_km is not None
-    table = Table(
-        Column("#", justify="right", style="dim"),
-        Column("Place", overflow="fold", style="bold"),
-        Column("Category", overflow="fold", style="cyan"),
-        *([Column("km", justify="right")] if located else []),
-        Column("Relevance", justify="right"),
-        Column("Why", overflow="fold"),
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        pad_edge=False,
-        collapse_padding=True,
-    )
-    for rank, item in enumerate(reply.items, 1):
-        cells = [
-            *(str(rank), item.name or item.poi_id, ", ".join(item.categories)),
-            *([f"{item.distance_km:.1f}"] if located else []),
-            *(f"{item.relevance:.2f}", "; ".join(item.reasons)),
-        ]
-        table.add_row(*map(printable, cells))
-    console.print(table)
-    console.print(
-        f"beta {reply.beta:g}, variety {reply.variety:g}, coverage {reply.coverage:.2f}, "
-        f"diversity {reply.diversity:.2f}, model version {reply.model_version}",
-        style="dim",
-    )
+    if misplaced := fields.keys() & {"user_id", "user_ids", "after"}:
+        raise click.UsageError(f"--all-users cannot be used with {flag(min(misplaced))}")
+    if out.suffix.lower() not in FORMATS:
+        raise click.BadParameter("must end in .parquet, .csv or .jsonl", param_hint="--out")
+    if not out.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {out.parent}", param_hint="--out")
+    query = checked_query(Query, fields)
+    with step("Answering") as report:
+        users = write_all(settings, query, out, processes, lambda n: report(f"{n:,} users", None))
+    click.echo(f"Wrote the lists of {users:,} users to {out}.")

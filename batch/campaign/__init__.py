@@ -1,0 +1,1 @@
+"""Every user's list, written to a file."""
