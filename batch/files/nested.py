@@ -76,7 +76,7 @@ def with_usual(block: Block, names: Names, chosen: Mapping[str, str]) -> Block:
 
 def gathered(block: Block, root: str, read: Callable[[Any], Any]) -> Block:
     """Turns columns such as `hours.Monday` and `hours.Tuesday` into one of objects."""
-    positions = [i for i, name in enumerate(block.header) if name.startswith(f"{root}.")]
+    positions = [i for i, name in enumerate(block.header) if name.lower().startswith(f"{root}.")]
     if not positions or (root in block.header and sample(block.columns[block.header.index(root)])):
         return block
     objects: list[dict[str, Any]] = [{} for _ in block.lines]

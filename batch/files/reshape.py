@@ -90,16 +90,16 @@ class Reshaper:
         has_users = "user_id" in recognise(everything, CHECKINS.names, self.chosen)
         if has_users and CHECKINS in self.kinds and "changeset" not in map(plain, header):
             return
-        self._layout = next((layout for layout in LAYOUTS if layout.fits(header)), None)
+        # A column of ids that is called `shop` is no sign of OpenStreetMap.
+        unchosen = [name for name in header if name != self.chosen.get("poi_id") or "id" in name]
+        self._layout = next((layout for layout in LAYOUTS if layout.fits(unchosen)), None)
         features = bool(self._layout) or any(block.features for block in blocks)
         if self.chosen.get("poi_id") == "":
             self._makes_ids, self._no_ids = True, {"poi_id": self.chosen.pop("poi_id")}
         elif features:
             identified = "poi_id" in recognise(header, PLACES.names, self.chosen)
             self._makes_ids = "poi_id" not in self.chosen and (
-                self._layout.publisher == "OpenStreetMap"
-                if self._layout
-                else "id" in header or not identified
+                self._layout.may_lack_ids if self._layout else "id" in header or not identified
             )
         if features or self._makes_ids or self._attributes:
             self.kinds = [PLACES]
@@ -107,7 +107,8 @@ class Reshaper:
             self._notes[f"Read in {self._layout.publisher}'s layout."] += 1
 
     def _with_usual(self, block: Block) -> Block:
-        return nested.with_usual(block, self._names, self.chosen)
+        may_nest = block.typed or self._partition
+        return nested.with_usual(block, self._names, self.chosen) if may_nest else block
 
     def _located(self, block: Block) -> Block:
         """Adds `lat` and `lon` from a geometry, unless the block has them."""
@@ -147,7 +148,7 @@ class Reshaper:
         for block in blocks:
             axes = recognise(block.header, _POSITION, self.chosen)
             kept = {axis: block.columns[at] for axis, at in axes.items() if axis not in self.chosen}
-            for name in self._named:
+            for name in (*layout.copied, *self._named):
                 if name != self._geometry and (found := nested.chosen_column(block, name)):
                     kept[name] = found[1]
             for row, (line, record) in enumerate(zip(block.lines, block.records(), strict=True)):

@@ -1,7 +1,7 @@
 """Validated messages of the check-ins topic, gathered into pieces of work."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import count, groupby, repeat
 from operator import attrgetter, itemgetter
@@ -53,11 +53,20 @@ class Columns:
             rows = list(map(self._set_aside, count(len(self._seconds)), messages))
         for column, field in zip(self._copied, _COPIED, strict=True):
             column += map(field, rows)
-        stamps = list(map(itemgetter("timestamp"), rows))
+        self._add_seconds(list(map(itemgetter("timestamp"), rows)))
+
+    def extend_by_column(self, checkins: Mapping[str, list[Any]]) -> None:
+        """Add valid check-ins that come as a list for each field."""
+        for column, field in zip(self._copied, _COPIED, strict=True):
+            column += field(checkins)
+        self._add_seconds(checkins["timestamp"])
+
+    def _add_seconds(self, stamps: list[datetime]) -> None:
         if all(map(attrgetter("tzinfo"), stamps)):
             self._seconds += map(datetime.timestamp, stamps)
         else:
-            self._seconds += map(_epoch_second, rows)
+            lats, lons = (column[len(self._seconds) :] for column in self._copied[2:4])
+            self._seconds += map(_epoch_second, stamps, lats, lons)
 
     def pieces(self, received_ms: Sequence[int]) -> Intake:
         """Runs of forgets, and of whatever lies between them, in their order."""
@@ -147,9 +156,8 @@ class Columns:
         return run
 
 
-def _epoch_second(row: Row) -> float:
+def _epoch_second(stamp: datetime, lat: float | None, lon: float | None) -> float:
     """A time with no offset is on the wall clock at its position, and NaN without one."""
-    stamp, lat, lon = row["timestamp"], row["lat"], row["lon"]
     if stamp.tzinfo:
         return stamp.timestamp()
     if lat is None or lon is None or lat == lon == 0:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from flaneur.models.errors import PicklableError
 from flaneur.models.events.changes import Sent
 from flaneur.models.shared_state import SharedState
 from flaneur.models.units import DAY
@@ -16,7 +17,7 @@ Records = Mapping[str, bytes | None]
 """The users that were read. One with no record has None."""
 
 
-class UnreadError(Exception):
+class UnreadError(PicklableError):
     """The plan needs these users' records and these users' archives too."""
 
     def __init__(self, user_ids: set[str], archives: set[str]) -> None:

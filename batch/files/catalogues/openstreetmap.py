@@ -16,7 +16,8 @@ _KEYS = (*_PLAIN_KEYS, "shop", "craft", "office", "healthcare", "historic", "clu
 _LESSER_KEYS = ("public_transport", "railway", "aeroway", "highway", "natural", "man_made")
 _LAST_KEYS = ("place", "landuse", "building")
 _ENDED = ("disused", "abandoned", "was", "closed", "demolished", "razed", "removed")
-_MARKS = (*_KEYS, "osm_id", "osmid", "@id", "other_tags")
+_MARKS = (*_KEYS, "osm_id", "osmid", "@id", "other_tags", "highway")
+_OWN_FIELDS = ("poi_id", "category", "city", "closed", "private", "attributes")
 
 _ATTRIBUTES = {
     **{
@@ -37,12 +38,12 @@ _HSTORE_PAIR = re.compile(r'"((?:[^"\\]|\\.)*+)"=>"((?:[^"\\]|\\.)*+)"')
 
 
 def fits(columns: Collection[str]) -> bool:
-    """A table with ids or categories of its own is not OpenStreetMap's, whatever else it has."""
-    own = {*PLACES.names["poi_id"], *PLACES.names["category"]} - {"id", "place"}
+    """A table with Flaneur's own columns is not OpenStreetMap's, whatever else it has."""
+    own = {name for field in _OWN_FIELDS for name in PLACES.names[field]} - {"id", "place"}
     elements = "tags" in columns and ("feature_id" in columns or {"type", "id"} <= set(columns))
     tagged = elements or any(mark in columns for mark in _MARKS)
-    # In a large extract, some feature has a `category` tag.
-    return tagged and (own.isdisjoint(map(plain, columns)) or any(map(_is_subkey, columns)))
+    # In a large extract, some feature has a `category` tag, and others have ones like `addr:city`.
+    return tagged and (own.isdisjoint(map(plain, columns)) or ":" in "".join(columns))
 
 
 def place(record: dict[str, Any]) -> dict[str, Any] | None:
@@ -68,10 +69,6 @@ def place(record: dict[str, Any]) -> dict[str, Any] | None:
         "hours": tags.get("opening_hours"),
         "attributes": within_limits(_attributes(tags)),
     }
-
-
-def _is_subkey(column: str) -> bool:
-    return column.startswith(("addr:", "name:", "contact:", "ref:"))
 
 
 def _tags(record: dict[str, Any]) -> dict[str, str]:

@@ -76,7 +76,7 @@ def _chunk(records: dict[int, Any], bad: list[BadRow], chosen: Collection[str], 
     for number, record in records.items():
         if not isinstance(record, dict):
             bad.append(BadRow(number, "is not a JSON object"))
-        elif record.get("type") == "Feature" and "geometry" in record:
+        elif "geometry" in record and (record.get("type") == "Feature" or "properties" in record):
             outer = {key: record[key] for key in ("id", "geometry") if key in record}
             inner = record.get("properties")
             inner = inner if isinstance(inner, dict) else {}

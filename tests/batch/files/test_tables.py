@@ -188,7 +188,7 @@ def test_ids_that_pandas_wrote_as_floats_need_a_choice(read):
 
 def test_a_file_with_no_good_row_gets_one_message(read, small_chunks):
     wrong = HEADER + ROW.replace("40.5", "583000") * 50
-    with pytest.raises(FileError, match="none of its 50 rows .* line 2, like 49 more: lat: "):
+    with pytest.raises(FileError, match=r"none of its 50 rows .* line 2, like 49 more: lat: "):
         read(wrong)
     messages, bad = read(wrong + ROW)
     assert (messages, list(bad)) == ([MESSAGE], list(range(2, 52)))

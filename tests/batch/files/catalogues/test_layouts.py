@@ -7,6 +7,7 @@ import pytest
 import shapely
 
 from flaneur import read_places
+from flaneur.batch.files.kinds import PLACES
 from flaneur.batch.files.options import FileError
 from tests.support.files import feature, flattened_csv, geojson, json_lines, pandas_csv, parquet
 
@@ -199,6 +200,13 @@ def test_other_geojson_is_a_catalogue_unless_it_has_users(read):
     assert read(geojson(feature(visit)))[0] == [visit | HERE]
 
 
+def test_a_users_own_columns_are_not_lost_to_a_layout(read):
+    closed = [{"poi_id": "p", "closed": True}]
+    assert read("id,office,closed\np,North,yes\n", [PLACES])[0] == closed
+    assert read("shop,shut\np,yes\n", columns={"poi_id": "shop", "closed": "shut"})[0] == closed
+    assert read(pandas_csv(YELP | {"private": True}))[0][0]["private"]
+
+
 def test_a_column_overrides_a_layout_and_adds_attributes(read):
     content = geojson(feature(TAGS | {"name:en": "Lao", "level": "2"}, id="n"))
     [place], _ = read(content, columns={"name": "name:en", "attributes.floor": "level"})
@@ -210,7 +218,7 @@ def test_a_column_overrides_a_layout_and_adds_attributes(read):
 
 def test_every_field_of_the_message_is_a_column(read, tmp_path):
     table = (
-        "id,opening_hours,attributes.price,attributes.vegan,same_as,source,deleted\n"
+        "id,opening_hours,Attributes.price,attributes.vegan,same_as,source,deleted\n"
         "p,24/7,2,yes,007,mine,no\n"
     )
     place = {"poi_id": "p", "hours": "24/7", "attributes": {"price": 2, "vegan": True}}
