@@ -61,7 +61,7 @@ class Engine:
 
     @property
     def place_count(self) -> int:
-        return len(self.shared.places.fields.numbers) - len(self.shared.unused)
+        return inspection.place_figures(self.shared)["places"]
 
     def plan(
         self, work: Work, records: Records, archives: Mapping[str, bytes], stamp: int

@@ -11,7 +11,7 @@ from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
 
-from flaneur.models import saved_file
+from flaneur.models import inspection, saved_file
 from flaneur.models.engine import Engine
 from flaneur.models.errors import PicklableError
 from flaneur.models.events.changes import Edits, Work
@@ -154,9 +154,24 @@ class Recommender:
         with self._lock:
             return self.engine.describe_city(name)
 
+    def inspect_place(self, poi_id: str | int) -> dict[str, Any] | None:
+        """A place's fields as in its message, or None if it is unknown or deleted."""
+        with self._lock:
+            return inspection.describe_place(self.engine.shared, str(poi_id))
+
+    def find_places(self, name: str, k: int = 20, city: str | None = None) -> list[dict[str, Any]]:
+        """Places that may be shown and have these words in their names, the likeliest first."""
+        with self._lock:
+            return inspection.find_places(self.engine.shared, name, k, city)
+
+    def busy_hours(self, poi_id: str | int) -> dict[str, Any] | None:
+        """A place's check-ins by local hour, or None if it is private or has few visitors."""
+        with self._lock:
+            return inspection.busy_hours(self.engine.shared, str(poi_id))
+
     def status(self) -> dict[str, int]:
         with self._lock:
-            figures = {"places": self.engine.place_count}
+            figures = inspection.place_figures(self.engine.shared)
             figures["model_version"] = self.engine.trained_model.version
             return {name: self.store.counters[name] for name in _COUNTERS} | figures
 

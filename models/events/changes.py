@@ -130,8 +130,8 @@ class Visited:
     """The place and time of the user's visit before each one."""
     history: Array
     """A `HISTORY` row for each."""
-    facts: list[list[Any]]
-    """The texts that the check-ins give their places, where they may be news."""
+    facts: list[list[Any]] | None
+    """The unusual texts that they give their places. None if their votes are counted already."""
     training: int
     """The training that `vectors` belong to."""
     vectors: Array

@@ -95,7 +95,7 @@ class Replay:
         while self.played < stop:
             span = slice(self.played, min(stop, self.played + _CHUNK))
             played = self.visits[span], self.first[span], self.previous(span), self.history[span]
-            self.engine.apply(Visited(*played, None, 0, _NO_STEPS, _NO_STEPS))  # type: ignore[arg-type]
+            self.engine.apply(Visited(*played, None, 0, _NO_STEPS, _NO_STEPS))
             self.played = span.stop
 
     def fit_factors(self, threads: int) -> Array:

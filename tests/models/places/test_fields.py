@@ -7,7 +7,6 @@ import pytest
 
 from flaneur import Place
 from flaneur.models.events.intake import read_places
-from flaneur.models.inspection import busy_hours, describe_place, find_places
 from flaneur.models.places.fields import FIELDS
 from flaneur.models.places.fields.duplicates import Duplicates
 from flaneur.models.places.name_search import digest
@@ -32,10 +31,10 @@ def test_every_field_of_the_message_is_stored_exported_and_cleared():
     stored = {name for field in FIELDS for name in field.parts or [field.name]}
     assert {"poi_id", *stored} == set(Place.model_fields) == {"deleted", *ENTRY}
     recommender = learnt([], [ENTRY]).copy()
-    assert exported(recommender)[1] == [describe_place(recommender.engine.shared, "p")] == [ENTRY]
+    assert exported(recommender)[1] == [recommender.inspect_place("p")] == [ENTRY]
     recommender.update_places([dict.fromkeys(ENTRY) | {"poi_id": "p"}])
-    assert describe_place(recommender.engine.shared, "p") == {"poi_id": "p"}
-    assert describe_place(recommender.engine.shared, "unheard of") is None
+    assert recommender.inspect_place("p") == {"poi_id": "p"}
+    assert recommender.inspect_place("unheard of") is None
 
 
 def test_a_tombstone_deletes_the_place_that_its_key_names():
@@ -87,21 +86,17 @@ def test_places_are_found_by_name_unless_they_are_hidden(text, found):
         visit("a", "home", name="Joe's cafe at home", category="Home"),
         visit("a", "flat", name="Cafe Joe", category=None),
     ]
-    engine = learnt(checkins, [*entries, {"poi_id": "shut", "closed": True}]).engine
-    assert [each["poi_id"] for each in find_places(engine.shared, text)] == found
-    assert [each["poi_id"] for each in find_places(engine.shared, text, limit=1)] == found[:1]
-    assert len(find_places(engine.shared, text, city="Paris")) == found.count("paris")
+    recommender = learnt(checkins, [*entries, {"poi_id": "shut", "closed": True}])
+    assert [each["poi_id"] for each in recommender.find_places(text)] == found
+    assert [each["poi_id"] for each in recommender.find_places(text, k=1)] == found[:1]
+    assert len(recommender.find_places(text, city="Paris")) == found.count("paris")
 
 
 def test_busy_hours_are_local_and_need_a_crowd():
     recommender = learnt([visit("a", "p"), visit("b", "p", HOUR // 2)])
-    assert (
-        busy_hours(recommender.engine.shared, "p")
-        is busy_hours(recommender.engine.shared, "q")
-        is None
-    )
+    assert recommender.busy_hours("p") is recommender.busy_hours("q") is None
     recommender.learn([visit("c", "p", 5 * DAY + 8 * HOUR)])
-    busy = busy_hours(recommender.engine.shared, "p")
+    busy = recommender.busy_hours("p")
     assert (busy["weekday"][12], busy["weekend"][20], sum(map(sum, busy.values()))) == (2, 1, 3)
     recommender.update_places([{"poi_id": "p", "private": True}])
-    assert busy_hours(recommender.engine.shared, "p") is None
+    assert recommender.busy_hours("p") is None

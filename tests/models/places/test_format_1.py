@@ -4,7 +4,6 @@ import numpy as np
 
 from flaneur.models.engine import Engine
 from flaneur.models.geo.distance import NOWHERE, to_e7
-from flaneur.models.inspection import describe_place
 from flaneur.models.migration.places import split_fields
 from tests.models.engine.support import DAY, at, exported, learnt, shown, visit
 
@@ -47,7 +46,7 @@ def test_its_visitors_vote_for_the_stored_values_and_the_catalogue_is_whole():
 
     recommender.learn([visit("x", "busy", -DAY, category="Art Gallery", name="A", **at("Sydney"))])
     recommender.forget("c")
-    assert describe_place(recommender.engine.shared, "busy") == busy
+    assert recommender.inspect_place("busy") == busy
     recommender.retrain()  # which finds that nobody has been to "twice" three times
     assert set(shown(recommender)) == {"busy", "twice"}
 

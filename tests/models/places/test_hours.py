@@ -9,7 +9,6 @@ import pytest
 from opening_hours import OpeningHours
 
 from flaneur.models.compute.jit import lean
-from flaneur.models.inspection import place_figures
 from flaneur.models.places import hours, schedules
 from flaneur.models.places.hours import NEVER_SHUTS
 from tests.models.engine.support import DAY, HOUR, MONDAY, TOWNS, at, learnt
@@ -118,10 +117,10 @@ def test_a_date_at_either_end_of_the_calendar_is_answered(time):
 
 def test_hours_that_cannot_be_parsed_are_counted_and_unknown():
     recommender = catalogue(["mornings", '"ring first"', "off", "(sunset+23:59)-(sunset+23:59)"])
-    assert place_figures(recommender.engine.shared)["unparsed_hours"] == 3
+    assert recommender.status()["unparsed_hours"] == 3
     assert until(recommender, "mornings", MONDAY) == NEVER_SHUTS
     recommender.update_places([{"poi_id": "mornings", "hours": "06:00-11:00"}])
-    assert place_figures(recommender.copy().engine.shared)["unparsed_hours"] == 2
+    assert recommender.copy().status()["unparsed_hours"] == 2
     assert until(recommender, "mornings", MONDAY) == 0
 
 

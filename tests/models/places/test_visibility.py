@@ -5,7 +5,6 @@ from itertools import permutations
 import pytest
 
 from flaneur import Recommender
-from flaneur.models.inspection import describe_place, place_figures
 from flaneur.models.places.arrays import DESTINATION, ERRAND, PRIVATE, UNAVAILABLE
 from tests.models.engine.support import DAY, at, exported, in_batches, learnt, shown, visit
 
@@ -68,10 +67,10 @@ def test_one_checkin_that_says_home_hides_a_place_in_any_order():
         recommender = in_batches(Recommender(), order, 1)
         assert kind(recommender) == PRIVATE
     assert kind(learnt(exported(recommender)[2])) == PRIVATE
-    assert place_figures(recommender.copy().engine.shared)["private_places"] == 1
+    assert recommender.copy().status()["private_places"] == 1
     assert recommender.inspect_city("New York")["slots"] == {}
     recommender.forget("0")
-    assert (kind(recommender), place_figures(recommender.engine.shared)["private_places"]) == (
+    assert (kind(recommender), recommender.status()["private_places"]) == (
         DESTINATION,
         0,
     )
@@ -101,11 +100,11 @@ def test_a_deleted_place_stays_hidden_until_it_is_listed_again():
     _, places, checkins = exported(recommender)
     assert {"poi_id": "p", "deleted": True} in places
     for each in (recommender.copy(), learnt(checkins, places), recommender):
-        assert (kind(each), place_figures(each.engine.shared)["places"]) == (UNAVAILABLE, 1)
-        assert describe_place(each.engine.shared, "p") is None
+        assert (kind(each), each.status()["places"]) == (UNAVAILABLE, 1)
+        assert each.inspect_place("p") is None
     recommender.update_places([{"poi_id": "p", "city": "NYC"}])
     assert kind(recommender) == DESTINATION
-    assert describe_place(recommender.engine.shared, "p").keys() == {
+    assert recommender.inspect_place("p").keys() == {
         *at(),
         "poi_id",
         "city",

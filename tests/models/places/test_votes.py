@@ -5,7 +5,6 @@ import random
 import pytest
 
 from flaneur import Recommender
-from flaneur.models.inspection import describe_place, place_figures
 from tests.models.engine.support import (
     DAY,
     MONDAY,
@@ -24,7 +23,7 @@ CROWD = [visit(f"u{n}", "p", n, **TRUE) for n in range(136)]
 
 
 def described(recommender, *poi_ids):
-    return [describe_place(recommender.engine.shared, poi_id) for poi_id in poi_ids or ["p"]]
+    return [recommender.inspect_place(poi_id) for poi_id in poi_ids or ["p"]]
 
 
 def restored(recommender):
@@ -128,7 +127,7 @@ def test_order_erasure_retrain_and_restore_leave_the_same_places(seed):
         return (
             described(recommender, *poi_ids),
             kinds,
-            place_figures(recommender.engine.shared)["private_places"],
+            recommender.status()["private_places"],
         )
 
     recommender = in_batches(Recommender(), rng.sample(checkins, len(checkins)), 37)
