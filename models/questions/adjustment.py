@@ -2,6 +2,7 @@
 
 from flaneur.models.compute.jit import Array
 from flaneur.models.ranking.pipeline import NO_PLACES, Pipeline
+from flaneur.models.retrieval.filters import Condition
 
 
 class Adjustment:
@@ -11,6 +12,8 @@ class Adjustment:
     """Places that are not to be listed."""
     barred_as = "excluded"
     """What an explanation calls those."""
+    conditions: tuple[Condition, ...] = ()
+    """Filters to apply besides the query's."""
     held_back: str | None = None
     """What an explanation says of a place that this lowers against the picks."""
 

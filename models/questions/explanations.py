@@ -15,6 +15,8 @@ from flaneur.models.retrieval.filters import PASSES
 
 _KEPT_OUT = {
     "unknown": "no such place",
+    "disliked": "the user has disliked it",
+    "tastes": "the user's stated tastes exclude its category",
     "visited": "the user has been there; see include_visited",
     "intent": "it is an errand; name its category, or use intent=checkin",
     "too_far": "it is more than a day's trip away; see radius_km",

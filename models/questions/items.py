@@ -7,6 +7,7 @@ from typing import Any
 from flaneur.models import request as r
 from flaneur.models.compute.jit import Array
 from flaneur.models.features.families import REASONS
+from flaneur.models.feedback.adjustments import is_personal
 from flaneur.models.geo import timezones
 from flaneur.models.geo.distance import E7
 from flaneur.models.places.fields import CATEGORY, NAME
@@ -138,14 +139,14 @@ def heading(ranked: RankedList) -> dict[str, Any]:
     question, shared = ranked.question, ranked.pipeline.shared
     query, request = question.query, question.request
     city = shared.places.cities.name(request.city) if request.city else None
-    is_known = question.record or any(map(question.records.get, query.user_ids or ()))
+    is_known = any(map(is_personal, map(question.records.get, query.members)))
     return {
         "request_id": query.request_id,
         "status": "ok",
         "user_id": query.user_id,
         "city": question.area.name if question.area else city,
         "model_version": shared.trained_model.version,
-        "personalized": bool(is_known) and request.model != r.POPULAR,
+        "personalized": is_known and request.model != r.POPULAR,
         "warnings": list(dict.fromkeys(question.warnings)),
         "beta": request.beta,
         "variety": request.variety,

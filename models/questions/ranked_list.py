@@ -3,6 +3,7 @@
 import numpy as np
 
 from flaneur.models.compute.jit import Array
+from flaneur.models.feedback.adjustments import from_feedback
 from flaneur.models.questions import boosts, exploration, map_area, similar, tastes
 from flaneur.models.questions.adjustment import Adjustment
 from flaneur.models.questions.conditions import find_places, scope_of
@@ -25,6 +26,7 @@ class RankedList:
         pipeline.prepare(question.request, question.record, ranker)
         self.scope = scope_of(question, pipeline.shared.places, pipeline.work.index)
         self.adjustments = [each for make in ADJUSTMENTS if (each := make(question, pipeline))]
+        self.adjustments += from_feedback(question, pipeline)
         self.changes: list[tuple[Adjustment, slice, Array | float]] = []
         """What each adjustment added to each run of candidates."""
         self.explored = NO_PLACES
@@ -77,12 +79,13 @@ class RankedList:
         return chosen
 
     def _start(self, suggest: bool) -> int:
-        barred = self.scope.barred
+        barred, conditions = self.scope.barred, self.scope.conditions
         if self.adjustments:
+            conditions = conditions + [c for each in self.adjustments for c in each.conditions]
             barred = np.concatenate(
                 [barred, *(each.barred for each in self.adjustments)], dtype=np.int32
             )
-        return self.pipeline.start(self.scope.conditions, barred, suggest)
+        return self.pipeline.start(conditions, barred, suggest)
 
     def _select(self) -> Chosen:
         query = self.question.query

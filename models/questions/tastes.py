@@ -44,7 +44,7 @@ def traveller(question: Question, pipeline: Pipeline) -> Adjustment | None:
         return None
     if distant < (local := user["recent"] - distant):
         return None
-    lifts = _log_lifts(pipeline, [question.record or h.BLANK], sensitive=True)[0]
+    lifts = _from_visits(pipeline, [question.record or h.BLANK], sensitive=True)[0]
     return Tastes(STRENGTH * SETTLING_IN / (SETTLING_IN + local) * lifts, "the user's")
 
 
@@ -53,17 +53,21 @@ def group(question: Question, pipeline: Pipeline) -> Adjustment | None:
     members = dict.fromkeys(question.query.user_ids or ())
     if not (records := [record for user in members if (record := question.records.get(user))]):
         return None
-    lifts = _log_lifts(pipeline, records, sensitive=False)
+    lifts = _from_visits(pipeline, records, sensitive=False)
     return Tastes(STRENGTH * (lifts.mean(axis=0) + lifts.min(axis=0)) / 2, "the group's")
 
 
-def _log_lifts(pipeline: Pipeline, records: list[bytes], sensitive: bool) -> Array:
-    """[user, category]: ln of how much more than usual each tries the category and its group."""
-    traits, totals = pipeline.work.traits, pipeline.work.state.category_totals["visitors"]
-    tried = np.zeros((len(records), len(traits)), np.float32)
+def _from_visits(pipeline: Pipeline, records: list[bytes], sensitive: bool) -> Array:
+    tried = np.zeros((len(records), len(pipeline.work.traits)), np.float32)
     by_group = np.zeros((len(records), GROUPS), np.float32)
     for record, own, groups in zip(records, tried, by_group, strict=True):
         _count_tried(pipeline.pinned, np.frombuffer(record, np.int32), sensitive, own, groups)
+    return log_lifts(pipeline, tried, by_group, sensitive)
+
+
+def log_lifts(pipeline: Pipeline, tried: Array, by_group: Array, sensitive: bool) -> Array:
+    """[user, category]: ln of how much more than usual each tries the category and its group."""
+    traits, totals = pipeline.work.traits, pipeline.work.state.category_totals["visitors"]
     counted = ~(traits["errand"] | traits["private"] | (traits["sensitive"] & (not sensitive)))
     counted[0] = False
     share = np.zeros(len(traits), np.float32)

@@ -88,6 +88,7 @@ def test_an_undone_checkin_leaves_neither_its_place_nor_its_position():
     assert_exact(recommender, [visit("b", "p", category="Bar")])
     assert b"412345670" not in recommender.records["a"]
     assert recommender.store.history("a") is None
+    assert not recommender.recommend(user_id="a").personalized
 
 
 def test_a_visit_that_moves_takes_along_what_it_said_of_its_place():
