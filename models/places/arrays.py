@@ -1,7 +1,7 @@
 """The arrays that every process shares, grouped so that kernels can take them whole.
 
-`Counts` and a place's position, city and totals are exact: they depend only on the set of records.
-`Traces`, `Factors` and a place's pulse depend on the order of arrival until the next retrain.
+They follow from the places' fields and the set of visits, whatever the order of arrival. A row of
+`PLACE` is one cache line of int32 columns, so a filter can name any of them by its number.
 """
 
 from typing import NamedTuple
