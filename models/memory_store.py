@@ -12,6 +12,7 @@ from flaneur.models.engine import Engine
 from flaneur.models.events import upkeep
 from flaneur.models.events.changes import Change, Declared, Expiry, Repair, Repaired, Work
 from flaneur.models.events.draft import UnreadError
+from flaneur.models.messages.scenarios import Scenario
 from flaneur.models.settings import ModelSettings
 from flaneur.models.snapshot import Saved
 from flaneur.models.users import visits
@@ -27,6 +28,7 @@ class MemoryStore:
         self.archives: dict[str, bytearray] = {}
         self.counters: Counter[str] = Counter()
         self.tallies: Counter[str] = Counter()
+        self.scenarios: dict[str, Scenario] = {}
 
     def carry_out(self, work: Work) -> None:
         """Do validated work, as an ingest worker does but with nothing to commit to."""
@@ -95,6 +97,7 @@ class MemoryStore:
                 "erasure_key": engine.erasure_key.hex(),
                 "counters": dict(self.counters),
                 "tallies": dict(self.tallies),
+                "scenarios": {name: each.model_dump() for name, each in self.scenarios.items()},
                 "snapshot": np.frombuffer(codec.encode(engine.save()), np.uint8),
                 **_joined("records", self.records),
                 **_joined("archives", self.archives),
@@ -111,6 +114,7 @@ class MemoryStore:
         store.archives = {u: bytearray(each) for u, each in _parted("archives", saved).items()}
         store.counters.update(saved["counters"])
         store.tallies.update(saved["tallies"])
+        store.scenarios = {name: Scenario(**each) for name, each in saved["scenarios"].items()}
         return store
 
 

@@ -12,6 +12,7 @@ from typing import Any, Self, TypeVar
 from pydantic import ValidationError
 
 from flaneur.models import inspection, saved_file
+from flaneur.models.answering import answer_many, respond
 from flaneur.models.engine import Engine
 from flaneur.models.errors import PicklableError
 from flaneur.models.events.changes import Edits, Work
@@ -22,8 +23,7 @@ from flaneur.models.messages.events import CheckIn, Forget
 from flaneur.models.messages.places import Place
 from flaneur.models.messages.queries import BaseQuery, PlanQuery, Query
 from flaneur.models.messages.replies import Failure, Plan, QueryError, Recommendation
-from flaneur.models.questions.answerer import answer_many
-from flaneur.models.questions.question import Records
+from flaneur.models.messages.scenarios import parse_scenario
 from flaneur.models.settings import ModelSettings
 from flaneur.models.training import retrain as training
 from flaneur.models.training.retrain import Progress, TrainingReport
@@ -116,8 +116,7 @@ class Recommender:
     def recommend(self, query: Query | None = None, /, **fields: Any) -> Recommendation:
         """Answer a `Query`, or its fields as keywords. Raises `QueryError` if it cannot."""
         asked = _parse(Query, query, fields)
-        with self._lock:
-            return self.engine.answer(asked, self._records_for(asked), time.time())
+        return self._respond(asked)
 
     def recommend_many(
         self, queries: Iterable[Query | Mapping[str, Any]]
@@ -132,16 +131,35 @@ class Recommender:
         ]
         with self._lock:
             records = {user: self.store.record(user) for query in asked for user in query.members}
-            return answer_many(self.engine.shared, asked, records, time.time())
+            return answer_many(
+                self.engine.shared, asked, records, self.store.scenarios, time.time()
+            )
 
     def plan(self, query: PlanQuery | None = None, /, **fields: Any) -> Plan:
         """A day out, for a `PlanQuery` or its fields. Raises `QueryError` if it cannot be asked."""
         asked = _parse(PlanQuery, query, fields)
-        with self._lock:
-            return self.engine.answerer.plan(asked, self._records_for(asked), time.time())
+        return self._respond(asked)
 
-    def _records_for(self, query: BaseQuery) -> Records:
-        return {user_id: self.store.record(user_id) for user_id in query.members}
+    def _respond(self, query: BaseQuery) -> Any:
+        with self._lock:
+            records = {user_id: self.store.record(user_id) for user_id in query.members}
+            return respond(self.engine.answerer, query, records, self.store.scenarios, time.time())
+
+    @property
+    def scenarios(self) -> dict[str, dict[str, Any]]:
+        with self._lock:
+            return {name: each.model_dump() for name, each in self.store.scenarios.items()}
+
+    def set_scenario(self, name: str, scenario: Mapping[str, Any]) -> None:
+        """Store `{"defaults": ..., "variants": ...}` for queries that name it."""
+        checked = parse_scenario(name, scenario)
+        with self._lock:
+            self.store.scenarios[name] = checked
+
+    def remove_scenario(self, name: str) -> None:
+        """Raises `KeyError` if there is none of that name."""
+        with self._lock:
+            del self.store.scenarios[name]
 
     def inspect_user(self, user_id: str | int) -> dict[str, Any] | None:
         """A user's centres and latest visits, or None for a stranger."""
