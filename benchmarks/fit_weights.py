@@ -1,6 +1,6 @@
 """Fit the weights that Flaneur ships, from the first 80% of each file.
 
-    python -m benchmarks.fit_weights FILE... --out models/weights.npz
+    python -m benchmarks.fit_weights FILE... --out models/ranking/weights.npz
 
 The last 20% is left out because `flaneur evaluate` tests on it. The present weights choose each
 example's hardest rivals, so a second run improves a little on the first.
@@ -18,18 +18,15 @@ from flaneur.models.training import fitting
 from flaneur.models.training import retrain as training
 from flaneur.models.training.examples import Replay
 from flaneur.models.training.fitting import Examples
-from flaneur.models.users import visits
 
 QUESTIONS = {task: 3 * most for task, most in training.QUESTIONS.items()}
 
 
 def examples_from(file: str) -> list[Examples]:
-    """One set for each network."""
+    """One set for each ranker."""
     timeline, engine = Timeline(read_checkins(file)), Recommender()
     engine.learn(timeline.checkins[: timeline.split])
-    archives = [bytes(engine.archives.get(user_id, b"")) for user_id in engine.records]
-    stored = visits.collect(list(engine.records.values()), archives)
-    replay = Replay(training.blank_copy(engine.engine), stored)
+    replay = Replay(training.blank_copy(engine.engine), engine.store.visits())
     sample = training.choose_questions(replay, QUESTIONS, np.random.default_rng(0))
     collectors = training.gather(replay, sample, lambda _stage, _done: None)
     click.echo(f"{file}: {collectors[0].count:,} and {collectors[1].count:,} examples")

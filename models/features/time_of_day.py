@@ -15,12 +15,27 @@ USUALLY_OPEN = 0.25
 """With no hours given, a kind of place that is open less often than this loses rank."""
 
 FAMILY = Family(
-    logged=("place_hour", "place_part", "category_hour", "first_visit_hour"),
-    helpers=("visits_around_now", "likely_shut"),
+    logged=(
+        "place_hour",
+        "place_part",
+        "category_hour",
+        "first_visit_hour",
+        "place_soon",
+        "first_visit_soon",
+    ),
+    helpers=("visits_around_now", "visits_soon", "likely_shut"),
     reasons=(
         Reason(
             "busy on {part_of_week}s",
-            ("place_hour", "place_part", "category_hour", "first_visit_hour", "visitors_hour"),
+            (
+                "place_hour",
+                "place_part",
+                "category_hour",
+                "first_visit_hour",
+                "visitors_hour",
+                "place_soon",
+                "first_visit_soon",
+            ),
             at_least={"visitors": 6, "place_part": 1.4},
             held_back="quiet at this hour",
         ),
@@ -51,30 +66,40 @@ def compute(work: Workspace, first: int, tile: Any) -> None:
     store(tile.category_hour, category_hour(work, in_hour, always))
 
     tries, clock = work.state.first_visit_hours, hour % 24
-    before, after = (clock + 23) % 24, (clock + 1) % 24
+    before, after, later = (clock + 23) % 24, (clock + 1) % 24, (clock + 2) % 24
     around = gather(tries[before], row) + gather(tries[clock], row) + gather(tries[after], row)
     all_around = tries[before, ALL_ROWS] + tries[clock, ALL_ROWS] + tries[after, ALL_ROWS]
     share = (all_around + 1) / (tries[24, ALL_ROWS] + 1)
     store(tile.first_visit_hour, smoothed(around / share, gather(tries[24], row), 30.0))
+
+    # A feed is read before setting out.
+    soon_share = (tries[after, ALL_ROWS] + 1) / (tries[24, ALL_ROWS] + 1)
+    soon = gather(tries[after], row) / soon_share
+    store(tile.first_visit_soon, smoothed(soon, gather(tries[24], row), 100.0))
 
     midnight, other_days = hour - clock, (hour + 24) % HOURS
     for lane in range(LANES):
         hours = work.counts.hours[place[lane]]
         beside = i64(hours[midnight + before]) + hours[midnight + after] + hours[other_days]
         tile.visits_around_now[lane] = 2 * i64(hours[hour]) + beside
+        tile.visits_soon[lane] = i64(hours[midnight + after]) + hours[midnight + later]
     # A place's own shares are of all its check-ins, and weigh as much as its credited ones.
     checkins = load(tile.checkins)
     credit = checkins / larger(gather(work.places.checkins, place), 1)
     hour_share = (by_category[hour, ALL_ROWS] + 1) / (by_category[HOURS, ALL_ROWS] + 1)
     this_hour = credit * load(tile.visits_around_now) / (5 * hour_share)
     store(tile.place_hour, (this_hour + 10.0 * load(tile.category_hour)) / (checkins + 10.0))
+    all_soon = by_category[midnight + after, ALL_ROWS] + by_category[midnight + later, ALL_ROWS]
+    soon = credit * load(tile.visits_soon) / ((all_soon + 1) / (by_category[HOURS, ALL_ROWS] + 1))
+    store(tile.place_soon, (soon + 15.0 * load(tile.first_visit_soon)) / (checkins + 15.0))
     this_part = credit * gather(work.counts.parts[:, part_of(work.request.local)], place)
     store(tile.place_part, smoothed(this_part * f32(PARTS), checkins, 20.0))
 
     # The guess gives way to the place's own hours, and to visits at about this hour.
     for lane in range(LANES):
         is_guess = not (work.places[place[lane]].hours or work.request.checking_in)
-        tile.likely_shut[lane] = work.rhythms[about[lane].group, clock] if is_guess else 1
+        rhythm = work.rhythms[about[lane].group]
+        tile.likely_shut[lane] = max(rhythm[clock], rhythm[after]) if is_guess else 1
     for lane in range(LANES):
         odds = min(max(tile.likely_shut[lane], f32(0.005)) / f32(USUALLY_OPEN), f32(1))
         tile.likely_shut[lane] = -log(odds) / (f32(1) + f32(0.2) * tile.visits_around_now[lane])

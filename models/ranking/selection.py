@@ -19,7 +19,7 @@ from flaneur.models.workspace import Workspace
 
 DROPPED = -np.inf
 """The score of a candidate that may not be picked after all."""
-SAME_SPOT_KM = 0.1
+SAME_SPOT_KM = 0.05
 """Two places with one name that are this close are one place under two ids."""
 
 

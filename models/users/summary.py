@@ -105,6 +105,8 @@ def summarise(work: Workspace, record: Array) -> None:
         ahead += 1
     if ahead < user.visits:  # a query from before them all still gets a personal list
         user.end, user.visits = user.end - ahead * h.VISIT_WORDS, user.visits - ahead
+    # Beyond these, what a record holds depends on how its visits were batched.
+    user.visits = min(user.visits, h.KEPT - min(ahead, h.KEPT - 1))
 
     _list_recent(work, record)
     _find_favourite(work)

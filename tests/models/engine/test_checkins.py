@@ -20,7 +20,9 @@ def test_an_integer_is_the_same_id_as_its_digits():
 
 def test_ids_and_names_are_any_text():
     odd = ["a b", " a b", "A B", "東京🗼", "\x00", 'x"\x1f\n']
-    recommender = learnt(visit(text, text, name="Zoë's 🍜") for text in odd)
+    recommender = learnt(
+        visit(text, text, name="Zoë's 🍜", **at(north_km=n)) for n, text in enumerate(odd)
+    )
     assert {(place, item.name) for place, item in shown(recommender).items()} == {
         (text, "Zoë's 🍜") for text in odd
     }

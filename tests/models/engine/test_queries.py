@@ -63,6 +63,9 @@ def test_a_reply_holds_k_places_that_pass_the_filters_or_all_that_do(street, que
     if query.get("user_id") == "me" and not query.get("include_visited"):
         barred |= VISITED
     places = {None: STREET | ABROAD, "New York": STREET, "Tokyo": ABROAD}[query.get("city")]
+    positioned = north_km or "radius_km" in query
+    if "city" not in query and (positioned or query.get("user_id") == "me"):
+        places = STREET  # Tokyo is more than a day's trip away.
     passing = {
         poi_id
         for poi_id, place in places.items()
@@ -71,7 +74,7 @@ def test_a_reply_holds_k_places_that_pass_the_filters_or_all_that_do(street, que
         and drop.isdisjoint(place["category"])
         and km_from(here["lat"], place) <= query.get("radius_km", math.inf)
     }
-    found = shown(street, **query, **(here if north_km or "radius_km" in query else {}))
+    found = shown(street, **query, **(here if positioned else {}))
     assert set(found) <= passing
     assert len(found) == min(query["k"], len(passing))
 
@@ -156,7 +159,9 @@ def test_an_empty_store_gives_an_empty_list(query):
     assert (reply.score, reply.coverage, reply.diversity) == (0, 0, 0)
 
 
-@pytest.mark.parametrize("stamp", [-(10**9), 0, "0001-01-02T00:00:00", "9999-12-30T00:00:00Z"])
+@pytest.mark.parametrize(
+    "stamp", ["1938-04-24T22:13:20Z", 0, "0001-01-02T00:00:00", "9999-12-30T00:00:00Z"]
+)
 def test_any_timestamp_is_answered(street, stamp):
     reply = street.recommend(user_id="me", timestamp=stamp)
     assert len(reply.items) == 10

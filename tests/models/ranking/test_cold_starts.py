@@ -53,9 +53,13 @@ def test_a_visitor_gets_the_city_they_are_in_and_not_their_own():
     assert km(shown(recommender, user_id=parisian, k=10), **there).max() < 50
 
 
-def test_a_position_where_nothing_is_known_gets_the_nearest_city():
+def test_a_position_where_nothing_is_known_gets_nothing_unless_the_radius_reaches():
     places = [visit("u", town, lat=lat, lon=lon) for town, (lat, lon, _) in TOWNS.items()]
-    assert next(iter(shown(learnt(places), lat=51.5, lon=0, beta=0))) == "Paris"
+    assert shown(learnt(places), lat=51.5, lon=0) == {}
+    assert list(shown(learnt(places), lat=51.5, lon=0, beta=0, radius_km=6000)) == [
+        "Paris",
+        "New York",
+    ]
 
 
 def test_a_place_with_no_check_ins_is_offered_to_someone_beside_it(city, streamed):

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from flaneur.models.compute.lanes import LANES
-from flaneur.models.features.signal_names import CONTEXT_WIDTH, Signal
+from flaneur.models.features.families import CONTEXT_NAMES
 from flaneur.models.ranking import ranker
-from flaneur.models.ranking.ranker import UNITS, Ranker
+from flaneur.models.ranking.ranker import CONTEXT_WIDTH, TASKS, UNITS, Ranker
+from flaneur.models.ranking.scoring import BLEND_POWER
 from flaneur.models.training import fitting
 from flaneur.models.training.fitting import Examples, Schedule
-from tests.models.engine.support import DAY, HOUR, MONDAY, at, learnt, visit
+from tests.models.engine.support import MONDAY
 
 
 def plain_scores(net, context, x):
@@ -17,16 +17,6 @@ def plain_scores(net, context, x):
     layer = np.concatenate((context, np.maximum(context @ net.gate, 0))) @ net.mixer
     linear, bias, out = np.split(layer, (width, width + UNITS))
     return x @ linear + np.maximum(x @ net.hidden + bias, 0) @ out
-
-
-def signals(recommender, **query):
-    """Each candidate's id, and its signals as a row."""
-    recommender.recommend(**query)
-    answerer, poi_ids = recommender.engine.answerer, recommender.engine.shared.places.fields.poi_ids
-    places, _ = answerer.candidates()
-    tiles = answerer.slate.signals.reshape(-1, len(Signal), LANES)
-    rows = tiles.transpose(0, 2, 1).reshape(-1, len(Signal))[: len(places)]
-    return [poi_ids[place] for place in places], rows
 
 
 def planted(count, seed):
@@ -42,35 +32,30 @@ def planted(count, seed):
 
 @pytest.mark.parametrize("returning", [False, True])
 def test_the_kernel_scores_as_the_equation_says(streamed, returning):
-    _, rows = signals(streamed, user_id="u3", timestamp=MONDAY, include_visited=returning)
-    answerer, net = streamed.engine.answerer, ranker.shipped()[returning]
-    expected = plain_scores(net, answerer.portrait.context, rows[:, : len(net.hidden)])
-    assert answerer.candidates()[1] == pytest.approx(expected, abs=2e-3)
+    streamed.recommend(user_id="u3", timestamp=MONDAY, include_visited=returning, beta=0)
+    pipeline = streamed.engine.answerer.pipeline
+    x = np.column_stack([pipeline.values(name) for name in list(TASKS.values())[returning]])
+    raw = plain_scores(ranker.shipped()[returning], pipeline.work.context_values, x)
+    expected = BLEND_POWER * (raw - pipeline.values("too_far")) - pipeline.values("likely_shut")
+    assert pipeline.scores == pytest.approx(expected, abs=2e-3)
 
 
-def test_signals_worked_by_hand():
-    recommender = learnt(
-        [
-            *(visit(user, "park", 0, **at(north_km=2)) for user in "abc"),
-            visit("a", "park", 60, **at(north_km=2)),
-            visit("a", "start", HOUR),
-            visit("me", "start", 7 * DAY),
-            visit("d", "elsewhere", 7 * DAY, **at(north_km=5)),
-        ]
-    )
-    places, rows = signals(recommender, user_id="me", timestamp=MONDAY + 7 * DAY + 60)
-    park = np.exp(rows[places.index("park")])
-    expected = {
-        Signal.AREA: 2**2 + 1,
-        Signal.VISITORS: 3 + 1,
-        Signal.LOYALTY: (4 + 1) / (3 + 1),
-        Signal.TREND: 3 * np.exp(-1) + 0.15,
-        Signal.HABIT: 3 * np.exp(-7 / 60) + 0.2,
-        Signal.AGE: 7 + 1,
-        Signal.INWARD: 1 + 0.5,
-        Signal.ONWARD: 0.5,
-    }
-    assert {name: park[name] for name in expected} == pytest.approx(expected, rel=5e-3)
+def test_stored_weights_follow_their_names_and_a_new_signal_starts_at_zero():
+    """Saved as by a release with its signals in another order, and one fewer."""
+    random, net = np.random.default_rng(0), ranker.shipped()[0]
+    signals = random.permutation(len(net.hidden))[1:]
+    context = random.permutation(CONTEXT_WIDTH)[1:]
+    rows = np.r_[context, CONTEXT_WIDTH : len(net.mixer)]
+    columns = np.r_[signals, len(net.hidden) : net.mixer.shape[1]]
+    older = Ranker(net.gate[context], net.mixer[np.ix_(rows, columns)], net.hidden[signals])
+    saved = {"context": [CONTEXT_NAMES[i] for i in context]}
+    for task in TASKS:
+        saved[f"{task}.signals"] = [TASKS["discovery"][i] for i in signals]
+        saved |= {f"{task}.{name}": array for name, array in older._asdict().items()}
+
+    moment, x = random.normal(size=CONTEXT_WIDTH), random.normal(size=(5, len(net.hidden)))
+    found = plain_scores(ranker.load_rankers(saved)[0], moment, x)
+    assert found == pytest.approx(plain_scores(older, moment[context], x[:, signals]), abs=1e-3)
 
 
 def test_the_gradient_matches_finite_differences():

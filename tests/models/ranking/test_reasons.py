@@ -1,7 +1,9 @@
 import re
 from collections import Counter
 
-from tests.models.engine.support import DAY, HOUR, MONDAY, at, learnt, shown, visit
+import pytest
+
+from tests.models.engine.support import DAY, HOUR, MONDAY, shown, visit
 
 
 def all_reasons(recommender, **query):
@@ -32,22 +34,23 @@ def test_coverage_is_a_reason_only_when_it_is_asked_for(streamed):
     assert not adds(0)
 
 
-def test_a_place_that_draws_a_crowd_today_is_popular_lately(streamed, city):
-    where = {"lat": city[0]["lat"], "lon": city[0]["lon"]}
-    streamed.learn(visit(f"fan{n}", "gig", 60 * n, **where) for n in range(30))
-    items = shown(streamed, k=10, city="Paris", timestamp=MONDAY + HOUR)
-    assert "popular lately" in items["gig"].reasons
+def test_popular_is_said_of_few_places(streamed):
+    reasons = all_reasons(streamed)
+    assert sum("popular here" in each for each in reasons) < len(reasons) / 3
 
 
-def test_no_reason_rests_on_one_other_person():
-    """A companion's visit lifts a place, but nothing says that anybody went there."""
-    together = [
-        visit(user, f"p{n}", n * DAY + delay, **at(north_km=n))
-        for n in range(5)
-        for user, delay in (("me", 0), ("friend", 30))
-    ]
-    others = [visit(f"x{n}", f"q{n}", n, **at(north_km=8 + n / 100)) for n in range(50)]
-    secret = visit("friend", "secret", 9 * DAY, **at(north_km=9))
-    recommender = learnt([*together, *others, secret])
-    items = shown(recommender, user_id="me", k=5, timestamp=MONDAY + 9 * DAY + 120)
-    assert items["secret"].reasons == []
+@pytest.mark.parametrize("category", ["Gay Bar", "Hospital", "Strip Club", "Church", "Office"])
+@pytest.mark.parametrize("query", [{}, {"intent": "checkin", "beta": 0.8}, {"model": "bpr"}])
+def test_no_reason_names_a_sensitive_category_or_an_errand(streamed, city, category, query):
+    where = {"lat": city[0]["lat"], "lon": city[0]["lon"], "category": category}
+    streamed.learn(
+        visit(f"u{user}", f"s{place}", -place * DAY - user * HOUR, **where)
+        for user in range(30)
+        for place in range(6 + user)
+    )
+    items = shown(streamed, user_id="u0", k=10, categories=[category], **query)
+    said = " ".join(reason for item in items.values() for reason in item.reasons)
+    assert len(items) == 10
+    assert category not in said
+    if category != "Office":
+        assert not re.search("like you|you have been", said)

@@ -6,19 +6,27 @@ import numpy as np
 import pytest
 
 from flaneur import Query, Recommender
+from flaneur.models.questions.answerer import reply_to
+from flaneur.models.questions.question import settle
+from flaneur.models.questions.ranked_list import RankedList
 from tests.models.engine.support import MONDAY, at, in_batches, learnt, shown, visit
 
 
 def answers(recommender, **fields):
     """The usual reply, and the one from scoring every place."""
     query = Query(timestamp=MONDAY, **fields)
-    record, answerer = recommender.records.get(query.user_id), recommender.engine.answerer
-    return [answerer.answer(query, record, 0, exhaustive) for exhaustive in (False, True)]
+    engine = recommender.engine
+    usual = recommender.recommend(query)
+    ranked = RankedList(
+        engine.answerer.pipeline, settle(engine.shared, query, recommender.records, 0)
+    )
+    ranked.offer(np.arange(len(engine.shared.places)))
+    return usual, reply_to(ranked)
 
 
 def candidates(recommender, user):
     recommender.recommend(user_id=user, timestamp=MONDAY)
-    return set(recommender.engine.answerer.candidates()[0].tolist())
+    return set(recommender.engine.answerer.pipeline.places.tolist())
 
 
 def test_few_candidates_hold_nearly_all_of_the_best_places(streamed):
@@ -76,3 +84,13 @@ def test_the_index_holds_exactly_the_open_places_through_any_edits(seed):
         assert set(shown(recommender)) == {place for place, kind in open_.items() if kind}
         gyms = {place for place, kind in open_.items() if kind == "Gym"}
         assert set(shown(recommender, categories=["gym"])) == gyms
+
+
+def test_many_rare_categories_are_found_in_their_own_trees(streamed, city):
+    where, rare = {"lat": city[0]["lat"], "lon": city[0]["lon"]}, [f"Rare {n}" for n in range(9)]
+    streamed.update_places({"poi_id": name, "category": name, **where} for name in rare)
+    queue = lambda: streamed.engine.answerer.pipeline.work.search.queue  # noqa: E731
+    streamed.recommend()
+    queue()[:] = 0
+    assert set(shown(streamed, categories=rare)) == set(rare)
+    assert np.count_nonzero(queue()["item"]) <= 2 * len(rare), "other places were walked through"

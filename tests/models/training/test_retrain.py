@@ -8,7 +8,7 @@ from flaneur.models.ranking import ranker
 from flaneur.models.ranking.ranker import Ranker
 from flaneur.models.training import fitting
 from flaneur.models.training import retrain as training
-from flaneur.models.training.examples import Replay
+from flaneur.models.training.examples import Replay, Task
 from flaneur.models.users import visits
 from tests.models.engine.support import learnt
 
@@ -27,8 +27,11 @@ def test_an_example_is_the_same_whatever_happens_after_it(small):
     def examples(kept):
         replay = Replay(training.blank_copy(small.engine), kept)
         index = np.flatnonzero(replay.first[:3000])[-200:]
-        nothing = np.zeros(len(index), np.bool_)
-        sample = training.QuestionSample(index, nothing, nothing)
+        tasks = np.arange(len(index)) % len(Task)
+        sample = training.QuestionSample(
+            index, tasks, *replay.asked_at(index, tasks), index % 9 == 0
+        )
+        sample = sample.part(np.argsort(sample.known, kind="stable"))
         return training.gather(replay, sample, lambda *_: None)[0].examples
 
     everything = stored(small)
@@ -89,3 +92,11 @@ def test_ruined_factors_are_refused_though_the_blend_hides_them(small, monkeypat
     report = small.retrain()
     assert not report.hit_rate.clearly_worse
     assert "factors" in report.refusal
+
+
+def test_a_feed_is_asked_with_only_what_was_known_an_hour_before(small):
+    replay, index = Replay(training.blank_copy(small.engine), stored(small)), np.arange(3000, 3100)
+    asked, known = replay.asked_at(index, np.full(len(index), Task.FEED))
+    assert (replay.visits["time"][index] - asked == 3600).all()
+    assert (replay.visits["time"][known - 1] <= asked).all()
+    assert (replay.visits["time"][known] > asked).all()
