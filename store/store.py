@@ -10,6 +10,7 @@ Every key starts with `{namespace}:`, so a namespace lives in one hash slot.
     snapshot           hash    the shared state, in compressed chunks
     previous           hash    the model kept for rollback, likewise
     tallies            hash    the sums behind `flaneur report` (see models/events/attribution.py)
+    scenarios          hash    name → JSON
     reports            list    the latest retrain reports
     scheduled          string  when the retrain schedule was last satisfied
     asked, lease, loading, compacting, rewriting, turn, upload:<id>    each expires by itself

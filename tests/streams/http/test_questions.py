@@ -54,15 +54,13 @@ def test_a_day_out_is_the_same_through_every_interface(site, client):
 def test_a_groups_list_reflects_what_the_client_sent_for_each_member(client):
     members = [f"member{n}" for n in range(4)]
     query = {"user_ids": members, "timestamp": START, "k": 30, "explore": 0, **CENTRE}
-    assert not client.recommend(**query).personalized
-    client.send(type="tastes", user_id=members[0], categories=["Bar"])
-    assert client.recommend(**query).personalized
-    first = client.recommend(**query).items
-    for member, category in zip(members[1:], ("Museum", "Park", "Bookstore"), strict=True):
-        client.send(type="tastes", user_id=member, categories=[category])
-        items = client.recommend(**query).items
-        assert items != first
-        first = items
+    replies = [client.recommend(**query)]
+    for member, category in zip(members, ("Bar", "Museum", "Park", "Café"), strict=True):
+        places = client.recommend(categories=[category], open="any", k=4, **CENTRE).items
+        client.send([{"user_id": member, "poi_id": p.poi_id, "timestamp": START} for p in places])
+        replies.append(client.recommend(**query))
+    assert [reply.personalized for reply in replies] == [False, True, True, True, True]
+    assert len({tuple(item.poi_id for item in reply.items) for reply in replies}) == 5
 
 
 def test_any_event_shows_in_the_clients_next_answer(client):
