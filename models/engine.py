@@ -28,6 +28,7 @@ from flaneur.models.settings import ModelSettings
 from flaneur.models.shared_state import SharedState, TrainedModel
 from flaneur.models.snapshot import Saved
 from flaneur.models.units import DAY
+from flaneur.models.users.visits import latest_visit
 
 
 class Engine:
@@ -104,8 +105,9 @@ class Engine:
         self.answer(Query(), {}, 0)
         inspection.warm(self.shared)
 
-    def describe_user(self, record: bytes) -> Plain:
-        return inspection.describe_user(self.shared, record)
+    def describe_user(self, record: bytes) -> Plain | None:
+        """Their centres and latest visits, or None if the record holds only other events."""
+        return inspection.describe_user(self.shared, record) if latest_visit(record) >= 0 else None
 
     def describe_city(self, name: str) -> Plain:
         return inspection.describe_city(self.shared, name)

@@ -43,7 +43,7 @@ def _state(engine, users):
     return {
         "events": events,
         "visits": [each for each in events if each[0] == "checkin"],
-        "centres": {u: (a["centres"], a["fine_centres"]) for u, a in abouts if a["checkins"]},
+        "centres": {u: (a["centres"], a["fine_centres"]) for u, a in abouts if a},
         "counts": {c["full_name"]: engine.describe_city(c["full_name"]) for c in engine.cities()},
         "places": engine.place_count,
     }

@@ -74,9 +74,9 @@ def _choose_user(settings: Settings) -> tuple[str, dict[str, Any]] | None:
         user_ids = store.sample_users(_AUDITIONS)
         records = replica.read(user_ids).records
     candidates = (
-        (user_id, replica.engine.describe_user(record))
+        (user_id, user)
         for user_id, record in zip(user_ids, records, strict=True)
-        if record
+        if record and (user := replica.engine.describe_user(record))
     )
     return max(candidates, key=merit, default=None)
 

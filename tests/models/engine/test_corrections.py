@@ -87,7 +87,7 @@ def test_an_undone_checkin_leaves_neither_its_place_nor_its_position():
     recommender.learn([wrong])
     assert_exact(recommender, [visit("b", "p", category="Bar")])
     assert b"412345670" not in recommender.records["a"]
-    assert recommender.store.history("a") is None
+    assert recommender.store.history("a") is recommender.inspect_user("a") is None
     assert not recommender.recommend(user_id="a").personalized
 
 
