@@ -49,7 +49,12 @@ class Columns:
 
     def extend(self, messages: Sequence[Parsed]) -> None:
         rows: Any = messages
-        if set(map(type, messages)) != {dict}:
+        if (kinds := set(map(type, messages))).isdisjoint((dict, Refusal)):
+            self._others.update(zip(count(len(self._seconds)), messages))
+            for column in (self._seconds, *self._copied):
+                column.extend(repeat(0, len(messages)))
+            return
+        if kinds != {dict}:
             rows = list(map(self._set_aside, count(len(self._seconds)), messages))
         for column, field in zip(self._copied, _COPIED, strict=True):
             column += map(field, rows)

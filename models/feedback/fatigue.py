@@ -12,7 +12,7 @@ from flaneur.models.users.activity import Activity
 
 
 class Fatigue(Adjustment):
-    """penalty = FATIGUE × (Σ 2^(−age / RECOVERY))², over the days that a place was shown on."""
+    """penalty = FATIGUE × (Σ 2^(−age / RECOVERY))³, over the days that a place was shown on."""
 
     held_back = "shown lately and ignored"
 
@@ -25,7 +25,7 @@ class Fatigue(Adjustment):
         _, once = np.unique(days << 32 | places + 1, return_index=True)
         faded = 2.0 ** (np.minimum(times[once] - request.time, 0) / strengths.RECOVERY)
         self._places, which = np.unique(places[once], return_inverse=True)
-        penalty = strengths.FATIGUE * np.bincount(which, faded) ** 2
+        penalty = strengths.FATIGUE * np.bincount(which, faded) ** 3
         self._penalty = penalty.clip(max=strengths.MOST_FATIGUE) * ~np.isin(self._places, heeded)
 
     def change(self, pipeline: Pipeline, new: slice) -> Array:

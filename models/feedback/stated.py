@@ -10,7 +10,7 @@ from flaneur.models.questions.conditions import sets_with
 from flaneur.models.ranking.pipeline import Pipeline
 from flaneur.models.retrieval.filters import AMONG, Condition
 
-LEAD = 1.0
+LEAD = 0.5
 """How far ahead of all other places the best of each stated category starts."""
 _WANTED, _LEAST_WANTED = 100, 4
 

@@ -7,11 +7,11 @@ from flaneur.models.units import DAY
 
 WEIGHTS = {"like": 1.0, "save": 1.0, "click": 0.5}
 """What each is worth, in visits to a new place."""
-TASTE = 1.0
+TASTE = 2.0
 """A category that is liked twice as often as usual has 2 to this power times the relevance."""
 DISTASTE = 1.0
-"""And one that is disliked twice as often has that much less."""
-BPR_RATE = 0.3
+"""And one that is disliked twice as often has 2 to this power times less."""
+BPR_RATE = 0.6
 """The size of the BPR step that each takes on the user's vector."""
 OWN_PLACE = 0.5
 """For the liked or saved place itself."""
@@ -21,8 +21,8 @@ STATED = 1.5
 STATED_YIELDS = 10
 """After this many places visited or given feedback on, half of that is left."""
 
-FATIGUE = 0.25
-"""Times the square of the number of days on which a place was shown and ignored."""
+FATIGUE = 0.2
+"""Times the cube of the number of days on which a place was shown and ignored."""
 MOST_FATIGUE = 6.0
 RECOVERY = 10 * DAY
 """An ignored day counts half after this long."""

@@ -1,6 +1,8 @@
 """What an event type does unless it says otherwise."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from operator import attrgetter
 from typing import Any
 
 from flaneur.models.events.changes import Sent
@@ -28,14 +30,20 @@ class EventType:
 
     def keep(self, draft: Draft, events: list[Sent]) -> list[tuple[User, bytes, Sent]]:
         """Returns the user, line and event of each one that was not a repeat."""
-        added = []
+        by_id, added = defaultdict(list), []
         for event in events:
-            message, second, received_ms = event
-            user, values = draft.owner(message.user_id), map(vars(message).get, self.fields)
-            line = line_of(second, user.source(message.user_id), *values)
-            if user.activity.add(self.name, line):
-                user.receive(received_ms)
-                added.append((user, line, event))
+            by_id[event.message.user_id].append(event)
+        values = attrgetter("user_id", "timestamp", *self.fields)  # always a tuple
+        for user_id, theirs in by_id.items():
+            user, received = draft.owner(user_id), 0
+            source, add = user.source(user_id), user.activity.add
+            for event in theirs:
+                if add(
+                    self.name, line := line_of(event.second, source, *values(event.message)[2:])
+                ):
+                    received = max(received, event.received_ms)
+                    added.append((user, line, event))
+            user.receive(received)
         return added
 
     def trim(self, lines: list[bytes]) -> list[bytes]:
