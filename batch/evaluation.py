@@ -20,6 +20,7 @@ from flaneur.models.messages.base import explain
 from flaneur.models.messages.events import CheckIn
 from flaneur.models.papers.registry import MODELS
 from flaneur.models.settings import ModelSettings
+from flaneur.models.tables import frames
 
 _SPLIT_NAMES = {
     "split": ["split", "splittag"],
@@ -44,7 +45,7 @@ def evaluate(
     on_bad: OnBad | None = None,
     **options: Any,
 ) -> Any:
-    """Measure the models on a file's path or, for replay and split, on check-ins in memory.
+    """Measure the models on a file's path or, for replay and split, on a frame or an iterable.
 
     `protocol` is replay, split, cheng or chen.
     `options` are the flags of `flaneur evaluate` and, for replay and split, the fields of
@@ -71,9 +72,9 @@ def evaluate(
 
 
 def _validated(rows: Any, model: type[Row], on_bad: OnBad) -> Iterator[Row]:
-    for number, row in enumerate(rows, 1):
+    for number, row in enumerate(frames.messages(rows, [model]), 1):
         try:
-            yield model.model_validate(row)
+            yield model.model_validate(frames.without_missing(row))
         except ValidationError as error:
             on_bad(BadRow(number, explain(error)))
 

@@ -71,13 +71,16 @@ class Asker:
         if past.places["kind"][origin] > ERRAND:
             return {}
         view, moves = past.view(moment), self.moves[origin]
-        frequent = 1 / (2 + view.km)  # the nearest fill a list that the moves do not
-        frequent[list(moves)] += list(moves.values())
+        # Fractions below 1 fill a list that the moves do not.
+        frequent, then_nearest = view.visitors / (1 + view.visitors.max()), 1 / (2 + view.km)
+        for scores in (frequent, then_nearest):
+            scores[list(moves)] += list(moves.values())
         ask = partial(self._ask, from_poi_id=self._poi_id(origin), timestamp=moment.timestamp)
         return {
             OURS: ask(user_id=moment.user_id),
             "nearest": past.best(-view.km, moment),
             "most frequent next": past.best(frequent, moment),
+            "most frequent next then nearest": past.best(then_nearest, moment),
         }
 
     def reranking(self, _question: Question, moment: Moment, true: int) -> Lists:

@@ -4,6 +4,8 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import pairwise
+from statistics import median_low
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -79,8 +81,9 @@ class SplitResult(Reported):
             "The blend is trained on the training rows, and then learns every later row as it "
             "happens and is told the target's time. Most published models see less. With the "
             "trajectory only, it learns nothing after training but the user's current trajectory; "
-            f"with no target time, it is asked at that trajectory's last check-in. MRR is cut at "
-            f"rank {DEPTH}, and ± is a 95% interval that treats each user as one sample.",
+            "with no target time, it is asked the training rows' median gap after that "
+            f"trajectory's last check-in. MRR is cut at rank {DEPTH}, and ± is a 95% interval that "
+            "treats each user as one sample.",
             [Table(f"{self.queries:,} {part} targets", "Model", columns, rows, ["Acc@1", "MRR"])],
         )
         return Report(f"The published split of {name}", self.data.facts(), [section])
@@ -149,6 +152,9 @@ def _given_trajectories(
     trajectories = defaultdict(list)
     for position, key in enumerate(keys):
         trajectories[key].append(position)
+    trained_on = ([times[n] for n in each if n < timeline.split] for each in trajectories.values())
+    gaps = [b - a for each in trained_on for a, b in pairwise(each) if b - a <= DAY]
+    usual_gap = median_low(gaps or [0])
     ranks: dict[str, list[float]] = defaultdict(list)
     for n, (position, _, moment, poi_id, *_) in enumerate(questions):
         progress("Asking with trajectories alone", n / len(questions))
@@ -161,8 +167,8 @@ def _given_trajectories(
         if known := [row for row in unlearnt if past.number(row.poi_id) >= 0]:
             archives = {user_id: bytes(recommender.archives.get(user_id, b""))}
             records |= recommender.engine.plan(as_work(known), records, archives, 0).records
-        latest = times[before[-1] if before else timeline.split - 1]
-        for name, asked in ((STRICT, moment), (UNTIMED, moment._replace(timestamp=utc(latest)))):
+        guess = times[before[-1] if before else timeline.split - 1] + usual_gap
+        for name, asked in ((STRICT, moment), (UNTIMED, moment._replace(timestamp=utc(guess)))):
             reply = recommender.engine.answer(Query(**asked._asdict(), k=DEPTH), records, 0)
             ranks[name].append(_rank(poi_id, [item.poi_id for item in reply.items]))
     return ranks

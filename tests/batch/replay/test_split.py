@@ -4,6 +4,7 @@ import csv
 import json
 import math
 
+import pyarrow as pa
 import pytest
 from click.testing import CliRunner
 
@@ -62,7 +63,7 @@ def test_the_stricter_setting_learns_nothing_from_other_trajectories():
 
 def test_validation_predicts_the_validation_rows_and_every_row_is_a_target_by_default():
     rows = [row | {"target": None} for row in habits()]
-    result = evaluate(rows, "split", validation=True)
+    result = evaluate(pa.Table.from_pylist(rows), "split", validation=True)
     assert (result.queries, result.data.checkins) == (6 * 6 * 2, 18 * 6 * 2)
     with pytest.raises(ProtocolError, match="nothing to predict"):
         evaluate([row for row in rows if row["split"] != "test"], "split")

@@ -1,6 +1,5 @@
 """Cities come from coordinates, and go by the names their places give them."""
 
-import numpy as np
 import pytest
 
 from flaneur import QueryError
@@ -49,20 +48,8 @@ def test_a_stray_label_does_not_make_a_name_ambiguous():
     assert set(shown(learnt(checkins), city="Paris")) == {"louvre"}
 
 
-def area(recommender, text):
-    return recommender.engine.shared.places.cities.area(text)
-
-
 def inside(recommender, text):
-    places, found = recommender.engine.shared.places, area(recommender, text)
-    rows = places.rows[: len(places)]
-    within = rows["city"] == found.city
-    if len(found.towns):
-        within &= np.isin(rows["town"], found.towns)
-    lat, lon, north, east = found.box
-    assert (abs(rows["lat"][within] - lat) <= north).all()
-    assert (abs(rows["lon"][within] - lon) <= east).all()
-    return {places.fields.poi_ids[place] for place in np.flatnonzero(within)}
+    return set(shown(recommender, city=text))
 
 
 def test_a_lost_minus_sign_does_not_make_a_name_ambiguous():
@@ -113,7 +100,7 @@ def test_a_district_is_its_own_area_and_a_borough_covers_its_neighbourhoods():
     assert inside(recommender, "Greenpoint") == {"greenpoint"}
     assert inside(recommender, "Bronx") == {"stadium"}
     assert inside(recommender, "New York") == set(positions)
-    assert area(recommender, "brooklyn").name == "Brooklyn"
+    assert recommender.recommend(city="brooklyn").city == "Brooklyn"
     assert error_of(recommender, "Staten Island").code == "unknown_city"
 
 

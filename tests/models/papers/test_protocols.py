@@ -134,3 +134,13 @@ def test_the_command_says_why_it_cannot_run(tmp_path, rows, flags, complaint):
     result = evaluate(path, *flags.split())
     assert result.exit_code != 0
     assert complaint in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("level", "expected"),
+    [("category", [0, 1, 2, 3]), ("group", [0, 0, 1, 2]), ("root", [0, 0, 0, 1])],
+)
+def test_categories_load_at_a_level_of_the_tree(tmp_path, level, expected):
+    rows = [f"a,{name},1,1,2,{name}" for name in ("Bar", "Pub", "Nightclub", "Xyzzy")]
+    path = write(tmp_path / "f.csv", " ".join(["user_id,poi_id,count,lat,lon,category", *rows]))
+    assert load_visits(path, print, level=level).places.category.tolist() == expected
