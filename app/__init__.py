@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from flaneur.batch.evaluation import evaluate
-    from flaneur.batch.files.options import ReadOptions
+    from flaneur.batch.files.options import FileError, ReadOptions
     from flaneur.batch.files.reader import read_checkins, read_places
     from flaneur.models.messages.base import Receipt
     from flaneur.models.messages.events import CheckIn
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         Stop,
     )
     from flaneur.models.recommender import InvalidCheckInsError, Recommender
+    from flaneur.models.stored_format import FormatError
     from flaneur.store.errors import UnavailableError
     from flaneur.streams.client.asynchronous import AsyncClient
     from flaneur.streams.client.blocking import Client
@@ -34,6 +35,8 @@ __all__ = [
     "Client",
     "ClientTimeoutError",
     "Failure",
+    "FileError",
+    "FormatError",
     "InvalidCheckInsError",
     "Item",
     "Place",
@@ -66,6 +69,8 @@ _HOMES = {
     "AsyncClient": "streams.client.asynchronous",
     "Client": "streams.client.blocking",
     "ClientTimeoutError": "streams.client.diagnosis",
+    "FileError": "batch.files.options",
+    "FormatError": "models.stored_format",
     "InvalidCheckInsError": "models.recommender",
     "ReadOptions": "batch.files.options",
     "Recommender": "models.recommender",

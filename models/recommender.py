@@ -5,7 +5,6 @@ import secrets
 import threading
 import time
 from collections.abc import Iterable, Mapping
-from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -15,22 +14,23 @@ from flaneur.models import inspection, saved_file
 from flaneur.models.answering import answer_many, respond
 from flaneur.models.engine import Engine
 from flaneur.models.errors import PicklableError
+from flaneur.models.events import frames
 from flaneur.models.events.changes import Edits, Work
-from flaneur.models.events.intake import Refusal, arrange
+from flaneur.models.events.intake import Refusal
 from flaneur.models.memory_store import MemoryStore
 from flaneur.models.messages.base import explain
-from flaneur.models.messages.events import CheckIn, Forget
+from flaneur.models.messages.events import Event, Forget
 from flaneur.models.messages.places import Place
 from flaneur.models.messages.queries import BaseQuery, PlanQuery, Query
 from flaneur.models.messages.replies import Failure, Plan, QueryError, Recommendation
 from flaneur.models.messages.scenarios import parse_scenario
 from flaneur.models.settings import ModelSettings
+from flaneur.models.tables.frames import Frame
 from flaneur.models.training import retrain as training
 from flaneur.models.training.retrain import Progress, TrainingReport
 
 Asked = TypeVar("Asked", bound=BaseQuery)
 
-_BATCH = 20_000
 _COUNTERS = ("checkins", "duplicates", "expired", "erased", "forgotten", "users")
 
 
@@ -79,23 +79,22 @@ class Recommender:
     def archives(self) -> dict[str, bytearray]:
         return self.store.archives
 
-    def learn(self, checkins: Iterable[CheckIn | Forget | Mapping[str, Any]]) -> None:
-        """Learn check-ins, in any order. Raises at the end if any were invalid."""
-        if isinstance(checkins, Mapping | CheckIn):
+    def learn(self, checkins: Iterable[Event | Mapping[str, Any]] | Frame) -> None:
+        """Learn events, or a frame of them, in any order. Raises at the end if any were invalid."""
+        if isinstance(checkins, Mapping | Event):
             raise TypeError("learn takes an iterable of check-ins; put a single one in a list")
-        stream, done, refused = iter(checkins), 0, []
-        while batch := list(islice(stream, _BATCH)):
-            pieces, refusals = arrange(batch, [time.time_ns() // 10**6] * len(batch))
+        done, refused = 0, []
+        for size, (pieces, refusals) in frames.intakes(checkins):
             for work, _ in pieces:
                 self.carry_out(work)
             refused += [each._replace(index=done + each.index) for each in refusals]
-            done += len(batch)
+            done += size
         if refused:
             raise InvalidCheckInsError(refused)
 
-    def update_places(self, places: Iterable[Place | Mapping[str, Any]]) -> None:
-        """Apply catalogue entries: all of them, or none if one is invalid."""
-        if validated := [Place.model_validate(place) for place in places]:
+    def update_places(self, places: Iterable[Place | Mapping[str, Any]] | Frame) -> None:
+        """Apply catalogue entries, or a frame of them: all of them, or none if one is invalid."""
+        if validated := frames.places(places):
             self.carry_out(Edits(validated))
 
     def forget(self, user_id: str | int) -> None:

@@ -16,6 +16,8 @@ from flaneur.models.tables.columns import plain, recognise
 from flaneur.models.tables.geometry import geometry_column, position
 
 _FLATTENED = ("attributes", "hours", "names", "categories", "taxonomy", "brand", "tags")
+_ADDED = ("private", "same_as", "deleted")
+"""Columns that a user may have added to a publisher's."""
 _POSITION = {axis: PLACES.names[axis] for axis in ("lat", "lon")}
 
 
@@ -86,20 +88,21 @@ class Reshaper:
         if PLACES not in self.kinds:
             return
         everything = [name for block in blocks for name in self._with_usual(block).header]
+        found = recognise(everything, CHECKINS.names, self.chosen) if CHECKINS in self.kinds else {}
         # OpenStreetMap may name the mapper who last changed a feature.
-        has_users = "user_id" in recognise(everything, CHECKINS.names, self.chosen)
-        if has_users and CHECKINS in self.kinds and "changeset" not in map(plain, header):
+        if "user_id" in found and "changeset" not in map(plain, header):
             return
         # A column of ids that is called `shop` is no sign of OpenStreetMap.
         unchosen = [name for name in header if name != self.chosen.get("poi_id") or "id" in name]
-        self._layout = next((layout for layout in LAYOUTS if layout.fits(unchosen)), None)
+        layouts = [each for each in LAYOUTS if each.has_tags or "timestamp" not in found]
+        self._layout = next((layout for layout in layouts if layout.fits(unchosen)), None)
         features = bool(self._layout) or any(block.features for block in blocks)
         if self.chosen.get("poi_id") == "":
             self._makes_ids, self._no_ids = True, {"poi_id": self.chosen.pop("poi_id")}
         elif features:
             identified = "poi_id" in recognise(header, PLACES.names, self.chosen)
             self._makes_ids = "poi_id" not in self.chosen and (
-                self._layout.may_lack_ids if self._layout else "id" in header or not identified
+                self._layout.has_tags if self._layout else "id" in header or not identified
             )
         if features or self._makes_ids or self._attributes:
             self.kinds = [PLACES]
@@ -148,7 +151,7 @@ class Reshaper:
         for block in blocks:
             axes = recognise(block.header, _POSITION, self.chosen)
             kept = {axis: block.columns[at] for axis, at in axes.items() if axis not in self.chosen}
-            for name in (*layout.copied, *self._named):
+            for name in (*(() if layout.has_tags else _ADDED), *self._named):
                 if name != self._geometry and (found := nested.chosen_column(block, name)):
                     kept[name] = found[1]
             for row, (line, record) in enumerate(zip(block.lines, block.records(), strict=True)):

@@ -8,6 +8,7 @@ from pydantic import (
 
 from flaneur.models.errors import PicklableError
 from flaneur.models.messages.base import Message
+from flaneur.models.tables import display
 
 
 def _if_any() -> Any:
@@ -94,6 +95,13 @@ class Recommendation(Answer):
     explanations: list[Explanation] | None = _if_any()
     """One for each place in the query's `explain`, in order."""
 
+    def to_frame(self, library: display.Library = "pandas") -> Any:
+        """A row for each item, as a pandas or polars `DataFrame` or an Arrow `Table`."""
+        return display.as_frame(self.items, Item, library)
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self.items, Item, self)
+
 
 class Plan(Answer):
     """A day out."""
@@ -101,6 +109,13 @@ class Plan(Answer):
     walk_km: float
     """In all."""
     stops: list[Stop]
+
+    def to_frame(self, library: display.Library = "pandas") -> Any:
+        """A row for each stop, as a pandas or polars `DataFrame` or an Arrow `Table`."""
+        return display.as_frame(self.stops, Stop, library)
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self.stops, Stop, self)
 
 
 ErrorCode = Literal[

@@ -21,7 +21,11 @@ class Frame(Protocol):
 
 
 def is_frame(given: Any) -> bool:
-    return hasattr(given, "__arrow_c_stream__") or hasattr(given, "collect_schema")
+    """Whether it is a table, eager or lazy. A series of dicts is not."""
+    has_columns = hasattr(type(given), "columns") or hasattr(type(given), "schema")
+    return (has_columns and hasattr(given, "__arrow_c_stream__")) or hasattr(
+        given, "collect_schema"
+    )
 
 
 def slices(frame: Any, models: Sequence[type[Message]]) -> Iterator[Fields]:

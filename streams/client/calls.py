@@ -10,16 +10,18 @@ from collections.abc import Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from functools import cache, partial
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, get_args
 
 from pydantic import TypeAdapter
 
 from flaneur.models.limits import MAX_FILTER_LENGTH
 from flaneur.models.messages.base import Receipt
+from flaneur.models.messages.events import Event
 from flaneur.models.messages.places import Place
 from flaneur.models.messages.queries import BaseQuery, Query
 from flaneur.models.messages.replies import Failure, QueryError, Recommendation
 from flaneur.models.messages.sizes import MAX_QUERY_BYTES
+from flaneur.models.tables import frames
 from flaneur.store.errors import UnavailableError
 from flaneur.store.settings import Settings
 from flaneur.streams.client.connection import Link
@@ -79,7 +81,8 @@ class Calls:
         return self._send_one("checkins", {"type": "forget", "user_id": user_id})
 
     def send_all(self, topic: Topic, messages: Iterable[Any]) -> Steps[int]:
-        remaining, sent = iter(messages), 0
+        models = [Place] if topic == "places" else get_args(Event)
+        remaining, sent = iter(frames.messages(messages, models)), 0
         while batch := list(islice(remaining, BULK_RECORDS)):
             records: list[Record] = []
             try:

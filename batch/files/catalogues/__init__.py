@@ -12,14 +12,13 @@ class Layout(NamedTuple):
     """Takes the names of a file's columns."""
     place: Callable[[dict[str, Any]], dict[str, Any] | None]
     """Gives None for a record that is not a place."""
-    copied: tuple[str, ...] = ("private", "same_as", "deleted")
-    """Columns that a user may have added to the publisher's."""
-    may_lack_ids: bool = False
+    has_tags: bool = False
+    """Its records are free tags, so a column may have any name and ids may be missing."""
 
 
 LAYOUTS = [
     Layout("Foursquare", foursquare.fits, foursquare.place),
     Layout("Yelp", yelp.fits, yelp.place),
     Layout("Overture", overture.fits, overture.place),
-    Layout("OpenStreetMap", openstreetmap.fits, openstreetmap.place, (), may_lack_ids=True),
+    Layout("OpenStreetMap", openstreetmap.fits, openstreetmap.place, has_tags=True),
 ]

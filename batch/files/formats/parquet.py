@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import IO, Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from flaneur.batch.files.formats.parts import MAX_EXPANSION, expands_too_far
@@ -14,9 +15,11 @@ from flaneur.batch.files.formats.source import Block, Chunk, Source
 from flaneur.batch.files.options import FileError
 
 BATCH_ROWS = 1024
-MAX_BATCH_BYTES = 256 << 20
+MAX_BATCH_BYTES = 32 << 20
 MAX_COPIED_BYTES = 2 << 30
 MAX_VALUES_PER_CELL = 10_000
+
+_STREAMED = {"buffer_size": 1 << 20, "pre_buffer": False}
 
 
 class Column(Sequence[Any]):
@@ -67,15 +70,15 @@ def read_parquet(source: Source, zone_given: bool) -> Iterator[Chunk]:
             _copy(source.stream, stream)
         size = source.size if source.seekable and source.size else stream.tell()
         try:
-            file = pq.ParquetFile(
-                stream, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit="us"
-            )
+            file = pq.ParquetFile(stream, coerce_int96_timestamp_unit="us", **_STREAMED)
             # Spark and Hive store an instant as INT96, a type that cannot say that it is UTC.
             instants = {c.path for c in file.schema if c.physical_type == "INT96"}
             header = tuple(file.schema_arrow.names)
             zones = ["UTC" if name in instants and not zone_given else None for name in header]
             first = 1
-            for batch in file.iter_batches(_batch_rows(file, size), use_threads=False):
+            for batch in file.iter_batches(
+                _batch_rows(stream, file.metadata, size), use_threads=False
+            ):
                 rows = range(first, first + batch.num_rows)
                 columns = list(map(Column, batch.columns, zones))
                 yield Chunk([Block(header, columns, rows, typed=True)], [], "row")
@@ -94,22 +97,30 @@ def _copy(source: IO[bytes], target: IO[bytes]) -> None:
             )
 
 
-def _batch_rows(file: pq.ParquetFile, size: int) -> int:
-    """As many rows as fit in memory even if each repeats the whole of its column's dictionary."""
-    groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
+def _batch_rows(stream: IO[bytes], metadata: pq.FileMetaData, size: int) -> int:
+    """As many rows as fit in memory even if each repeats the longest texts of the dictionaries."""
+    groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
     if expands_too_far(size, max((group.total_byte_size for group in groups), default=0)):
         raise FileError(f"a row group unpacks to over {MAX_EXPANSION} times the file's size")
+    texts = [column.path for column in metadata.schema if column.physical_type == "BYTE_ARRAY"]
+    encoded = pq.ParquetFile(stream, metadata=metadata, read_dictionary=texts, **_STREAMED)
     widest = 1
     for number, group in enumerate(groups):
         # Damaged column metadata is an error to the reader, but `group.column` would abort on it.
-        if next(file.iter_batches(1, [number], use_threads=False), None) is None:
+        if (first := next(encoded.iter_batches(1, [number], use_threads=False), None)) is None:
             continue
-        for column in map(group.column, range(group.num_columns)):
-            packed, unpacked = column.total_compressed_size, column.total_uncompressed_size
-            if column.num_values > MAX_VALUES_PER_CELL * max(group.num_rows, 100):
-                name = column.path_in_schema
-                raise FileError(f"column {name!r} has over {MAX_VALUES_PER_CELL:,} values a cell")
-            if column.has_dictionary_page and "BYTE_ARRAY" in column.physical_type:
-                dictionary = column.data_page_offset - column.dictionary_page_offset
-                widest = max(widest, dictionary * unpacked // max(packed, 1))
+        values = max((group.column(i).num_values for i in range(group.num_columns)), default=0)
+        if values > MAX_VALUES_PER_CELL * max(group.num_rows, 100):
+            raise FileError(f"a column has over {MAX_VALUES_PER_CELL:,} values a cell")
+        row_bytes = 8 * group.num_columns + sum(map(_longest_texts, first.columns))
+        widest = max(widest, row_bytes * max(values // max(group.num_rows, 1), 1))
     return min(max(MAX_BATCH_BYTES // widest, 1), BATCH_ROWS)
+
+
+def _longest_texts(array: pa.Array) -> int:
+    """The sum, over the dictionaries inside an array, of their longest value's bytes."""
+    if pa.types.is_dictionary(array.type):
+        return pc.max(pc.binary_length(array.dictionary)).as_py() or 0
+    if pa.types.is_struct(array.type):
+        return sum(_longest_texts(array.field(i)) for i in range(array.type.num_fields))
+    return _longest_texts(array.values) if hasattr(array, "values") else 0

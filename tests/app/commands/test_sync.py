@@ -1,5 +1,6 @@
 """Publishing a named catalogue again, on real servers."""
 
+import pandas as pd
 from click.testing import CliRunner
 
 from flaneur.cli import cli
@@ -24,7 +25,7 @@ def test_a_sync_retires_only_its_own_places_and_only_when_told_to(settings, tmp_
 
     with deployed(settings, tmp_path, ["ingest"]) as deployment:
         publish("osm", ["a", "b", "cobalt", "d"])
-        deployment.client.update_places([{"poi_id": "d", "source": "own"}, {"poi_id": "e"}])
+        deployment.client.update_places(pd.DataFrame({"id": ["d", "e"], "source": ["own", None]}))
 
         unconfirmed = publish("osm", ["a", "b"], "--retire")
         assert "1 of the 3 places from osm are no longer in the file: cobalt" in unconfirmed.stdout

@@ -92,6 +92,8 @@ def test_visits_joined_to_yelps_businesses_stay_visits(read):
     visit = YELP | {"user_id": "u", "date": "2020-01-01 10:00:00", "categories": "Diners, Bars"}
     [message], _ = read(pandas_csv(visit))
     assert (message["user_id"], message["category"]) == ("u", ["Diners", "Bars"])
+    with pytest.raises(FileError, match="no column for user_id"):
+        read(pandas_csv(visit).replace("user_id", "reviewer"))
 
 
 OVERTURE = {

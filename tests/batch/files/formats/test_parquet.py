@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 
 from flaneur.batch.files.options import FileError
+from flaneur.batch.files.reader import read_batches
 from tests.support.files import parquet
 
 VISIT = {"user_id": ["u"], "poi_id": ["p"], "timestamp": [1_700_000_000]}
@@ -51,3 +52,10 @@ def test_a_small_file_that_unpacks_hugely_is_refused(read, monkeypatch):
         read(parquet(VISIT | {"note": ["x" * (2 << 20)]}, compression="zstd"))
     with pytest.raises(FileError, match="10,000 values a cell"):
         read(parquet(VISIT | {"note": [[True] * 1_000_001]}))
+
+
+def test_a_long_text_that_every_row_repeats_is_read_a_few_rows_at_a_time(tmp_path):
+    notes = pa.DictionaryArray.from_arrays([0] + [1] * 1999, ["", "x" * (1 << 20)])
+    table = {name: values * 2000 for name, values in VISIT.items()} | {"note": notes}
+    (tmp_path / "f").write_bytes(parquet(table, compression="zstd", store_schema=False))
+    assert len(next(read_batches(tmp_path / "f")).values) < 40
