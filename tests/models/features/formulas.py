@@ -61,9 +61,7 @@ class Moment:
 
         own = table[table.user == user].sort_values("time", ascending=False, kind="stable")
         own["ago"] = time - own.time
-        same_days = (own.time.map(lambda t: local(self.town, t).day_of_week) >= 5) == (
-            self.hour > 23
-        )
+        same_days = own.time.map(lambda t: hour_of_week(self.town, t) // 24) == self.hour // 24
         own["likeness"] = (same_hour(own.ago) - 1 / 37) * np.where(same_days, 1, 0.4)
         self.own, self.window = own, own[:100]
         self.recent = list(dict.fromkeys(self.window.place))[:32]
@@ -148,6 +146,7 @@ def distance(m, place):
         "near_usual": near(lambda v: np.sqrt(len(v))),
         "near_at_this_hour": near(lambda v: v.likeness.sum()),
         "near_lately": near(lambda v: fade(v.ago, DAY).sum()),
+        "near_any": 0.1 + sum(max(1 - apart(m.offset(each)), 0) ** 4 for each in m.counts),
         "mgm": mgm(15, 50),
         "fine_mgm": mgm(1, 6),
     }
@@ -210,12 +209,17 @@ def time_of_day(m, place, checking_in):
     in_part = (visits.slot == part_of_week(m.town, m.time)).sum()
     this_hour = mean_credit * around / (5 * hour_share)
     about_now = hours_apart((every.hour - m.hour) * HOUR) <= 1
-    odds = 1 if place.hours or checking_in else RHYTHM[m.groups[place.category], m.hour % 24]
+    soon = m.hour // 24 * 24 + (m.hour + np.array([1, 2])) % 24
+    first_visit_soon = lift(every.visitor, every.hour % 24 == soon[0] % 24, 100)[0]
+    soon_share = lift(every.credit, every.hour.isin(soon), 1)[1]
+    coming = mean_credit * visits.hour.isin(soon).sum() / soon_share
+    rhythm = RHYTHM[m.groups[place.category], [m.hour % 24, soon[0] % 24]]
+    odds = 1 if place.hours or checking_in else rhythm.max()
     return {
         "category_hour": category_hour,
-        "first_visit_hour": lift(every.visitor, hours_apart((every.hour - m.hour) * HOUR) <= 1, 30)[
-            0
-        ],
+        "first_visit_hour": lift(every.visitor, about_now, 30)[0],
+        "first_visit_soon": first_visit_soon,
+        "place_soon": (coming + 15 * first_visit_soon) / (credit + 15),
         "place_hour": (this_hour + 10 * category_hour) / (credit + 10),
         "place_part": smoothed(28 * mean_credit * in_part, credit, 20),
         "likely_shut": -np.log(min(odds / 0.25, 1)) / (1 + around / 5),
@@ -234,6 +238,8 @@ def taste(m, place):
         "recent_taste": (0.93 ** np.flatnonzero(alike)).sum() + 0.3,
         "hourly_taste": m.window.likeness[alike].sum() + 0.3,
         "just_had": just_now[alike].sum() + 0.1,
+        "group_recent_taste": (0.93 ** np.flatnonzero(akin)).sum() + 0.3,
+        "group_hourly_taste": m.window.likeness[akin].sum() + 0.3,
         "group_just_had": just_now[akin].sum() + 0.1,
     }
 
