@@ -6,7 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from functools import cache
 from itertools import islice
 from multiprocessing import get_context, parent_process
@@ -18,7 +18,7 @@ from flaneur.models.messages.queries import Query
 from flaneur.models.messages.replies import Recommendation
 from flaneur.models.messages.scenarios import Scenario
 from flaneur.models.saved_file import replacing
-from flaneur.store.errors import DivergedError
+from flaneur.store.errors import DeploymentError, DivergedError
 from flaneur.store.scenarios import read_scenarios
 from flaneur.store.settings import Settings
 from flaneur.store.store import Store
@@ -68,6 +68,10 @@ def write_all(
         pool = ProcessPoolExecutor(processes, get_context("spawn"), _start, (settings,))
         try:
             file_format.write(file, parts(_user_ids(store), job))
+        except BrokenExecutor:
+            raise DeploymentError(
+                "a process was killed, perhaps for want of memory; try fewer with --processes"
+            ) from None
         finally:
             pool.shutdown(cancel_futures=True)
     return users

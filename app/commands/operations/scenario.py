@@ -41,7 +41,6 @@ def set_(settings: Settings, name: str, file: BinaryIO) -> None:
     except ValueError as error:
         raise click.ClickException(printable(str(error))) from None
     with Store(settings) as store:
-        store.open()
         scenarios.set_scenario(store, name, scenario)
     click.echo(_described(name, scenario))
 
