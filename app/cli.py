@@ -24,6 +24,7 @@ _SECTIONS = {
         "ingest": "Run a worker that learns from check-ins and places.",
         "serve": "Run a worker that answers queries, over Kafka and HTTP.",
         "status": "Show counts, lag and the model's version.",
+        "report": "Show live results: the hit rate, and each scenario and variant.",
         "config": "Show or change the namespace's model settings.",
         "scenario": "Keep named defaults for queries, with variants.",
         "retrain": "Train a new model, check it and put it live.",

@@ -12,6 +12,7 @@ from flaneur.models.engine import Engine
 from flaneur.models.events import upkeep
 from flaneur.models.events.changes import Change, Declared, Expiry, Repair, Repaired, Work
 from flaneur.models.events.draft import UnreadError
+from flaneur.models.measuring.hit_rate import HitSampler
 from flaneur.models.messages.scenarios import Scenario
 from flaneur.models.settings import ModelSettings
 from flaneur.models.snapshot import Saved
@@ -28,6 +29,7 @@ class MemoryStore:
         self.archives: dict[str, bytearray] = {}
         self.counters: Counter[str] = Counter()
         self.tallies: Counter[str] = Counter()
+        self.sampler = HitSampler()
         self.scenarios: dict[str, Scenario] = {}
 
     def carry_out(self, work: Work) -> None:
@@ -55,6 +57,7 @@ class MemoryStore:
         while True:
             try:
                 change = self.engine.plan(work, records, archives, 0)
+                self.sampler.sample(self.engine, work, records, archives, change)
             except UnreadError as unread:
                 records |= {user_id: self.records.get(user_id) for user_id in unread.user_ids}
                 archives |= {user_id: bytes(self.archives[user_id]) for user_id in unread.archives}

@@ -68,6 +68,8 @@ class SharedState:
         """While they differ, some users' records may need repair: see `events/upkeep.py`."""
         self.index: Index | None = None
         """Kept only by a process that answers queries."""
+        self.unindexed: set[int] | None = None
+        """While indexing is postponed, the places that have changed."""
         self.buffers = new_buffers(0, 0, self.radii)
         self.make_room()
 
@@ -93,7 +95,14 @@ class SharedState:
         """The index, which is built when it is first asked for."""
         if self.index is None:
             self.index = Index(self.places, self.features)
+        elif self.unindexed:
+            self.index.update(np.fromiter(self.unindexed, np.int32))
+        self.unindexed = None
         return self.index
+
+    def postpone_indexing(self) -> None:
+        """Let the index fall behind until it is next asked for, for a process that seldom asks."""
+        self.unindexed = self.unindexed or set()
 
     def make_room(self) -> None:
         """Grow the arrays to fit the places and cities that there are."""
@@ -175,5 +184,7 @@ class SharedState:
             self._reindex(places)
 
     def _reindex(self, places: Array) -> None:
-        if self.index and len(places):
+        if self.unindexed is not None:
+            self.unindexed.update(places.tolist())
+        elif self.index and len(places):
             self.index.update(places)

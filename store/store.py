@@ -9,7 +9,7 @@ Every key starts with `{namespace}:`, so a namespace lives in one hash slot.
     journal            stream  one entry per commit since the snapshot
     snapshot           hash    the shared state, in compressed chunks
     previous           hash    the model kept for rollback, likewise
-    tallies            hash    the sums behind `flaneur report` (see models/events/attribution.py)
+    tallies            hash    the sums behind `flaneur report` (see models/measuring/tallies.py)
     scenarios          hash    name → JSON
     reports            list    the latest retrain reports
     scheduled          string  when the retrain schedule was last satisfied

@@ -16,6 +16,7 @@ from flaneur.models.events.draft import UnreadError
 from flaneur.models.events.planning import may_ask_for_repair
 from flaneur.models.events.upkeep import needing_repair
 from flaneur.models.shared_state import SharedState
+from flaneur.models.measuring.hit_rate import HitSampler
 from flaneur.store.head import FORMAT, Cursor, Partition
 from flaneur.store.replica import Reading, Replica
 
@@ -55,9 +56,10 @@ class FencedError(Exception):
 class Writer:
     """The only code that changes users, the journal and the cursors."""
 
-    def __init__(self, replica: Replica, on_conflict: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, replica: Replica, on_conflict: Callable[[], None] = lambda: None, sampler: HitSampler | None = None) -> None:
         self.replica = replica
         self._on_conflict = on_conflict
+        self._sampler = sampler
         self._name = secrets.token_hex(8)
         self._pass: _Pass | None = None
 
@@ -66,6 +68,7 @@ class Writer:
         work: Work | None,
         moves: Sequence[Move] = (),
         counters: Mapping[str, int] | None = None,
+        tallies: Mapping[str, int] | None = None,
     ) -> None:
         """Make the work, the moves and the counts take effect together, or not at all.
 
@@ -82,7 +85,7 @@ class Writer:
             self._write(work, [(at, old, old) for at, old, _ in moves], {})
             self.repair()
             work = None
-        self._write(work, moves, counters or {})
+        self._write(work, moves, counters or {}, tallies)
 
     def repair(self) -> None:
         """Spend a little time on the pass over all users that a `same_as` or a marker asks for."""
@@ -101,7 +104,7 @@ class Writer:
                 self._write(Repaired(self._pass.asked), (), {})
             self._pass = self._pass._replace(cursor=page.cursor) if page.cursor else None
 
-    def _write(self, work: Work | None, moves: _Moves, counters: Mapping[str, int]) -> None:
+    def _write(self, work: Work | None, moves: _Moves, counters: Mapping[str, int], tallies: Mapping[str, int] | None = None) -> None:
         claim = False
         user_ids, archives_of = list(work.user_ids if work else ()), set[str]()
         while True:
@@ -112,8 +115,10 @@ class Writer:
                 user_ids += unread.user_ids
                 archives_of |= unread.archives
                 continue
-            if change and self._commit(change, reading, moves, counters, claim):
-                return
+            if change:
+                change.tallies.update(tallies or {})
+                if self._commit(change, reading, moves, counters, claim):
+                    return
             self._on_conflict()
             claim = True
 
@@ -136,6 +141,8 @@ class Writer:
         while True:
             change = replica.engine.plan(work, records, reading.archives, stamp)
             if not isinstance(change.entry, Declared):
+                if self._sampler:
+                    self._sampler.sample(replica.engine, work, records, reading.archives, change)
                 return change
             before = replica.position
             self._commit(change, reading._replace(user_ids=(), records=[]), (), {}, claim)

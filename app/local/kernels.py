@@ -53,6 +53,7 @@ class Compilation:
 
 def _compile(part: str) -> None:
     from flaneur.batch.generate import generate
+    from flaneur.models.measuring.hit_rate import load_kernels
     from flaneur.models.recommender import Recommender
 
     recommender = Recommender()
@@ -60,6 +61,7 @@ def _compile(part: str) -> None:
         recommender.engine.prepare_to_learn()
     elif part == "serve":
         recommender.engine.prepare_to_serve()
+        load_kernels()
     else:
         recommender.learn(generate(5000).checkins())
         recommender.retrain()

@@ -15,10 +15,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import orjson
 
 from flaneur.models.events.draft import Draft
 from flaneur.models.events.types import feedback, shown
+from flaneur.models.measuring.tallies import tally_name
 from flaneur.models.units import DAY
 from flaneur.models.users.activity import line_of, second_of
 from flaneur.models.users.user import User
@@ -32,8 +32,8 @@ SUMS = (
     "lists^2",
     *(f"{outcome}{product}" for product in ("", "^2", "*lists") for outcome in WINDOWS),
 )
-"""A tally is named by the JSON of `[scenario, variant, day, sum]`. Days are counted in UTC from
-1970, and null stands for all of them."""
+MOST_SAMPLES = 64
+"""A user's counts are kept for the scenarios and variants that they were shown most lately."""
 
 _CAUSES = {"click", "save", "undo", "merge"}
 
@@ -70,17 +70,17 @@ class Attribution:
             latest_day = max(days)
             kept = {day: days[day] for day in days if day >= oldest or day == latest_day}
             lines.append(line_of(int(latest_day) * DAY, *sample, totals, kept))
-        activity.replace("outcomes", sorted(lines))
+        activity.replace("outcomes", sorted(lines)[-MOST_SAMPLES:])
 
     def tallies(self) -> Iterator[tuple[str, int]]:
-        for cell, moves in self._moves.items():
+        for (*labels, day), moves in self._moves.items():
             counts = np.array(moves).reshape(-1, 2, 1 + len(WINDOWS))
             lists, outcomes = counts[..., :1], counts[..., 1:]
             terms = lists > 0, lists, lists**2, outcomes, outcomes**2, outcomes * lists
             before, after = np.concatenate(terms, axis=2).sum(axis=0)
             for name, amount in zip(SUMS, (after - before).tolist(), strict=True):
                 if amount:
-                    yield orjson.dumps([*cell, name]).decode(), amount
+                    yield tally_name("lists", labels, day, name), amount
 
     def _count(
         self,

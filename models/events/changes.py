@@ -6,7 +6,6 @@ journal entry, and every copy of the engine applies the entries in the same orde
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,9 +42,12 @@ class CheckIns:
 
     def only(self, wanted: Array) -> "CheckIns":
         """The check-ins that a mask picks, with the same list of users."""
-        _, *columns = vars(self).values()
+        return self.take(np.flatnonzero(wanted))
+
+    def take(self, rows: Array) -> "CheckIns":
+        (_, *columns), listed = vars(self).values(), rows.tolist()
         picked: list[Any] = [
-            column[wanted] if isinstance(column, np.ndarray) else list(compress(column, wanted))
+            column[rows] if isinstance(column, np.ndarray) else [column[row] for row in listed]
             for column in columns
         ]
         return CheckIns(self.user_ids, *picked)

@@ -16,6 +16,7 @@ from flaneur.models.messages.places import Place
 from flaneur.models.messages.queries import PlanQuery, Query
 from flaneur.models.messages.receipts import RECEIPT_PATTERN, receipt_from_text
 from flaneur.models.messages.replies import ErrorCode, Failure, Plan, Recommendation
+from flaneur.models.messages.report import KEPT_DAYS, SHOWN_DAYS, Report
 from flaneur.models.messages.sizes import MAX_BATCH_BYTES, MAX_BATCH_LENGTH, MAX_QUERY_BYTES
 from flaneur.streams.client.records import BadElementError, Record, Topic, encode_all
 from flaneur.streams.client.sender import Position
@@ -64,6 +65,13 @@ class _Page(_Lookup):
     """The most events on a page."""
     cursor: str = Field("", pattern=CURSOR_PATTERN)
     """The `next` of the page before."""
+
+
+class _Days(Message):
+    model_config = ConfigDict(extra="forbid")
+
+    days: int = Field(SHOWN_DAYS, ge=0, le=KEPT_DAYS)
+    """How many of the latest days get a row."""
 
 
 @API.add("POST /recommend", example={"user_id": "u7", "k": 10, "beta": 0.3}, **_QUERY)
@@ -138,6 +146,12 @@ async def erase_user(server: Server, url: _Named) -> web.Response:
             await _wait_for(server, [Receipt(**stored["receipts"][0])])
             return reply(stored)
     return reply(stored, 202)
+
+
+@API.add("GET /report")
+async def get_report(server: Server, url: _Days) -> Report:
+    """Read the live results: the hit rate, and what came of each scenario's and variant's lists."""
+    return await server.report(url.days)
 
 
 def _records(topic: Topic, body: bytes) -> list[Record]:

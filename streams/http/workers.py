@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from flaneur.models.messages.queries import BaseQuery
+from flaneur.models.messages.report import Report
 from flaneur.store.settings import Settings
 from flaneur.streams.client.records import Record, Topic
 from flaneur.streams.client.sender import Position
@@ -37,6 +38,8 @@ class Server(Worker, Protocol):
         """Call a function on the engine's thread. Queries wait meanwhile."""
 
     async def status(self) -> dict[str, Any]: ...
+
+    async def report(self, days: int) -> Report: ...
 
     async def cities(self) -> list[dict[str, Any]]: ...
 

@@ -9,12 +9,15 @@ from contextlib import suppress
 from functools import partial
 
 from flaneur.models.events import intake
+from flaneur.models.measuring import hit_rate
+from flaneur.models.measuring.rejects import reject_tallies
 from flaneur.store.compaction import Compactor
 from flaneur.store.head import Partition
 from flaneur.store.persistence import Rewriter
 from flaneur.store.replica import Replica
 from flaneur.store.retention import Sweeper
 from flaneur.store.settings import Settings
+from flaneur.store.tallies import prune_tallies
 from flaneur.store.writer import FencedError, Move, Writer
 from flaneur.streams import http
 from flaneur.streams.ingest.batch import Batch, Commit
@@ -26,6 +29,7 @@ from flaneur.streams.worker.base import Worker
 log = logging.getLogger(__name__)
 
 _NICENESS = 10
+_PRUNE_SECONDS = 60
 
 
 class Ingest(Worker):
@@ -40,15 +44,17 @@ class Ingest(Worker):
     def __init__(self, settings: Settings, compact_apart: Callable[[], None]) -> None:
         super().__init__(settings, http.monitoring(settings, self))
         self.inputs = (self.topics.places, self.topics.checkins)
-        self._writer = Writer(self.replica, on_conflict=self.figures.conflicts.inc)
+        self._writer = Writer(self.replica, self.figures.conflicts.inc, hit_rate.HitSampler())
         self._compactor = Compactor(self.replica, compact_apart)
         self._rewriter = Rewriter(self.store)
         self._sweeper = Sweeper(self._writer)
         self._topic_ids: dict[Partition, str] = {}
         self._seen: object = None
+        self._prune_at = 0.0
 
     def prepare(self, replica: Replica) -> None:
         replica.engine.prepare_to_learn()
+        hit_rate.load_kernels()
         # Queries on this machine come first. On Linux this lowers the engine's thread alone.
         os.nice(max(_NICENESS - os.nice(0), 0))
 
@@ -86,7 +92,8 @@ class Ingest(Worker):
         return list(batch.commits(pieces, refusals))
 
     def _commit(self, topic: str, commit: Commit) -> None:
-        self._writer.write(commit.work, commit.moves, {"rejected": len(commit.refusals)})
+        tallies = reject_tallies(topic.rpartition(".")[2], commit.refusals, time.time())
+        self._writer.write(commit.work, commit.moves, {"rejected": len(commit.refusals)}, tallies)
         for refusal in commit.refusals:
             self.figures.rejects.labels(topic, refusal.code).inc()
         self.replica.note_places()
@@ -122,6 +129,9 @@ class Ingest(Worker):
         if (self.topics.checkins, 0) in positions:
             await self.on_engine(self._sweeper.step)
             await self.on_engine(self._writer.repair)
+            if time.monotonic() >= self._prune_at:
+                self._prune_at = time.monotonic() + _PRUNE_SECONDS
+                await asyncio.to_thread(prune_tallies, self.store)
 
     def _maintain(self) -> None:
         head = self.store.head()

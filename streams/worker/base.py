@@ -20,11 +20,13 @@ import uvloop
 from aiohttp import web
 from prometheus_client import generate_latest
 
+from flaneur.models.messages.report import Report
 from flaneur.store.errors import DivergedError, UnavailableError
 from flaneur.store.head import Partition
 from flaneur.store.replica import Replica
 from flaneur.store.settings import Settings
 from flaneur.store.store import Store
+from flaneur.store.tallies import read_report
 from flaneur.streams.http.connections import serving
 from flaneur.streams.kafka import driver
 from flaneur.streams.kafka.errors import explained
@@ -39,6 +41,7 @@ Result = TypeVar("Result")
 
 FOLLOW_SECONDS = 0.05
 REVIEW_SECONDS = 1.0
+REPORT_SECONDS = 5.0
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
@@ -102,6 +105,9 @@ class Worker(ABC):
 
     def metrics(self) -> bytes:
         return generate_latest(self.figures.registry)
+
+    async def report(self, days: int) -> Report:
+        return await asyncio.to_thread(read_report, self.store, days)
 
     def run(self) -> None:
         """Work until SIGTERM or SIGINT. Raises whatever made it stop otherwise."""
@@ -180,6 +186,7 @@ class Worker(ABC):
             for signum in _STOP_SIGNALS:
                 asyncio.get_running_loop().add_signal_handler(signum, self._stop.set)
             self.spawn(self._repeat(self.follow, FOLLOW_SECONDS))
+            self.spawn(self._repeat(self._show_report, REPORT_SECONDS))
             self.spawn(app.watch())
             self.spawn(self._consume(app))
             await self._stop.wait()
@@ -221,6 +228,9 @@ class Worker(ABC):
             await self.record_offsets()
         head, memory = await asyncio.to_thread(lambda: (self.store.head(), self.store.memory()))
         self.figures.show_store(head, memory)
+
+    async def _show_report(self) -> None:
+        self.figures.results.report = await self.report(days=0)
 
     async def _repeat(self, step: Callable[[], Awaitable[None]], seconds: float) -> None:
         while True:

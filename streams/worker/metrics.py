@@ -16,6 +16,7 @@ from prometheus_client import (
 from flaneur.models.messages.replies import Answer, Failure
 from flaneur.store.head import Head, Partition
 from flaneur.store.store import Memory
+from flaneur.streams.worker.report_metrics import ReportMetrics
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600)
 
@@ -27,6 +28,8 @@ class Metrics:
         disable_created_metrics()
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
+        self.results = ReportMetrics()
+        self.registry.register(self.results)
         counter = partial(Counter, namespace="flaneur", registry=self.registry)
         gauge = partial(Gauge, namespace="flaneur", registry=self.registry)
         seconds = partial(Histogram, namespace="flaneur", registry=self.registry, buckets=_SECONDS)

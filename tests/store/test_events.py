@@ -56,7 +56,7 @@ def test_impressions_stay_out_of_the_journal_and_are_tallied_with_their_commit(s
         write(writer, [event("shown", "bob", poi_ids=["secret"])], moves)
     with store.connection() as client:
         assert [fields[b"body"] for _, fields in client.xrange(store.key("journal"))] == [b""]
-        assert client.hget(store.key("tallies"), '[null,null,null,"lists"]') == b"3"
+        assert client.hget(store.key("tallies"), '["lists",[null,null],null,"lists"]') == b"3"
 
 
 @pytest.mark.parametrize("interrupted", [False, True])

@@ -37,7 +37,8 @@ def expected(stream):
 
 
 def tallies(recommender):
-    return {tuple(json.loads(name)): n for name, n in recommender.store.tallies.items() if n}
+    stored = [(*json.loads(name), n) for name, n in recommender.store.tallies.items() if n]
+    return {(*labels, day, sum_): n for kind, labels, day, sum_, n in stored if kind == "lists"}
 
 
 @pytest.mark.parametrize("size", [1, 30, 2000])
