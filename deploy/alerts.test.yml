@@ -49,3 +49,33 @@ tests:
         eval_time: 80m
         exp_samples:
           - { labels: '{alertname="FlaneurErasureStuck", job="flaneur-stuck"}', value: 1 }
+
+  - name: a clear fall in the hit rate alerts, and a noisy, slight, brief or first one does not
+    interval: 5m
+    input_series:
+      - { series: 'flaneur_live_hit_rate{job="flaneur-fell", ranker="flaneur", window="before", figure="estimate"}', values: 0.3x20 }
+      - { series: 'flaneur_live_hit_rate{job="flaneur-fell", ranker="flaneur", window="before", figure="low"}', values: 0.29x20 }
+      - { series: 'flaneur_live_hit_rate{job="flaneur-fell", ranker="flaneur", window="recent", figure="estimate"}', values: 0.2x20 }
+      - { series: 'flaneur_live_hit_rate{job="flaneur-fell", ranker="flaneur", window="recent", figure="high"}', values: 0.23x20 }
+      - { series: 'flaneur_live_hit_rate{job="flaneur-noisy", ranker="flaneur", window="before", figure="estimate"}', values: 0.3x20 }
+      - { series: 'flaneur_live_hit_rate{job="flaneur-noisy", ranker="flaneur", window="before", figure="low"}', values: 0.29x20 }
+      - { series: 'flaneur_live_hit_rate{job="flaneur-noisy", ranker="flaneur", window="recent", figure="estimate"}', values: 0.2x20 }
+      - { series: 'flaneur_live_hit_rate{job="flaneur-noisy", ranker="flaneur", window="recent", figure="high"}', values: 0.35x20 }
+      - { series: 'flaneur_live_hit_rate{job="flaneur-slight", ranker="flaneur", window="before", figure="estimate"}', values: 0.3x20 }
+      - { series: 'flaneur_live_hit_rate{job="flaneur-slight", ranker="flaneur", window="before", figure="low"}', values: 0.29x20 }
+      - { series: 'flaneur_live_hit_rate{job="flaneur-slight", ranker="flaneur", window="recent", figure="estimate"}', values: 0.28x20 }
+      - { series: 'flaneur_live_hit_rate{job="flaneur-slight", ranker="flaneur", window="recent", figure="high"}', values: 0.285x20 }
+      - { series: 'flaneur_live_hit_rate{job="flaneur-brief", ranker="flaneur", window="before", figure="estimate"}', values: 0.3x20 }
+      - { series: 'flaneur_live_hit_rate{job="flaneur-brief", ranker="flaneur", window="before", figure="low"}', values: 0.29x20 }
+      - { series: 'flaneur_live_hit_rate{job="flaneur-brief", ranker="flaneur", window="recent", figure="estimate"}', values: 0.2x6 0.3x14 }
+      - { series: 'flaneur_live_hit_rate{job="flaneur-brief", ranker="flaneur", window="recent", figure="high"}', values: 0.23x6 0.33x14 }
+      - { series: 'flaneur_live_hit_rate{job="flaneur-first", ranker="flaneur", window="recent", figure="estimate"}', values: 0.01x20 }
+      - { series: 'flaneur_live_hit_rate{job="flaneur-first", ranker="flaneur", window="recent", figure="high"}', values: 0.02x20 }
+    promql_expr_test:
+      - expr: count by (job, alertname) (ALERTS{alertstate="firing"})
+        eval_time: 25m
+        exp_samples: []
+      - expr: count by (job, alertname) (ALERTS{alertstate="firing"})
+        eval_time: 90m
+        exp_samples:
+          - { labels: '{alertname="FlaneurHitRateFell", job="flaneur-fell"}', value: 1 }

@@ -59,6 +59,20 @@ groups:
         annotations:
           summary: The slowest 1% of queries take over 250 ms.
 
+      - alert: FlaneurHitRateFell
+        # The top of the recent interval is below the earlier one, and the fall is a tenth or more.
+        expr: >
+          max by (job) (flaneur_live_hit_rate{ranker="flaneur", window="recent", figure="high"})
+          < max by (job) (flaneur_live_hit_rate{ranker="flaneur", window="before", figure="low"})
+          and
+          max by (job) (flaneur_live_hit_rate{ranker="flaneur", window="recent", figure="estimate"})
+          < 0.9 *
+          max by (job) (flaneur_live_hit_rate{ranker="flaneur", window="before", figure="estimate"})
+        for: 1h
+        labels: { severity: ticket }
+        annotations:
+          summary: The live hit rate is clearly below that of the two weeks before; see flaneur report.
+
       - alert: FlaneurModelStale
         expr: max by (job) (flaneur_model_age_seconds) > 50 * 3600
         for: 10m

@@ -8,6 +8,7 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+import pytest
 import yaml
 
 from flaneur.commands.options import variable
@@ -45,8 +46,9 @@ def test_compose_publishes_on_loopback_and_sets_real_settings():
     assert set(services["serve"]["environment"]) <= set(map(variable, Settings.model_fields))
 
 
-def test_the_example_alerts_use_metrics_that_exist():
+@pytest.mark.parametrize("file", ["alerts.yml", "grafana.json"])
+def test_the_alerts_and_the_dashboard_use_metrics_that_exist(file):
     suffixes = {"counter": "_total", "histogram": "_bucket"}
     exported = {m.name + suffixes.get(m.type, "") for m in Metrics().registry.collect()}
-    used = set(re.findall(r"flaneur_\w+", (ROOT / "deploy/alerts.yml").read_text()))
+    used = set(re.findall(r"flaneur_\w+", (ROOT / "deploy" / file).read_text()))
     assert used and used <= exported
