@@ -37,8 +37,13 @@ class Timed(HitSampler):
 def main(file: Path, batches: tuple[int, ...]) -> None:
     checkins = list(read_checkins(file))
     task = evaluate_replay(checkins, tasks=[NEW_PLACES]).new_places
-    replay = {"flaneur": task.models[BLEND].hit_rate, "popularity": task.models["popularity"].hit_rate}
-    click.echo(f"replay: {task.queries:,} visits, " + ", ".join(f"{n} {r:.4f}" for n, r in replay.items()))
+    replay = {
+        "flaneur": task.models[BLEND].hit_rate,
+        "popularity": task.models["popularity"].hit_rate,
+    }
+    click.echo(
+        f"replay: {task.queries:,} visits, " + ", ".join(f"{n} {r:.4f}" for n, r in replay.items())
+    )
 
     timeline = Timeline(checkins)
     rest = timeline.checkins[timeline.split :]

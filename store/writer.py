@@ -15,8 +15,8 @@ from flaneur.models.events.changes import Change, Declared, Removed, Repair, Rep
 from flaneur.models.events.draft import UnreadError
 from flaneur.models.events.planning import may_ask_for_repair
 from flaneur.models.events.upkeep import needing_repair
-from flaneur.models.shared_state import SharedState
 from flaneur.models.measuring.hit_rate import HitSampler
+from flaneur.models.shared_state import SharedState
 from flaneur.store.head import FORMAT, Cursor, Partition
 from flaneur.store.replica import Reading, Replica
 
@@ -56,7 +56,12 @@ class FencedError(Exception):
 class Writer:
     """The only code that changes users, the journal and the cursors."""
 
-    def __init__(self, replica: Replica, on_conflict: Callable[[], None] = lambda: None, sampler: HitSampler | None = None) -> None:
+    def __init__(
+        self,
+        replica: Replica,
+        on_conflict: Callable[[], None] = lambda: None,
+        sampler: HitSampler | None = None,
+    ) -> None:
         self.replica = replica
         self._on_conflict = on_conflict
         self._sampler = sampler
@@ -104,7 +109,13 @@ class Writer:
                 self._write(Repaired(self._pass.asked), (), {})
             self._pass = self._pass._replace(cursor=page.cursor) if page.cursor else None
 
-    def _write(self, work: Work | None, moves: _Moves, counters: Mapping[str, int], tallies: Mapping[str, int] | None = None) -> None:
+    def _write(
+        self,
+        work: Work | None,
+        moves: _Moves,
+        counters: Mapping[str, int],
+        tallies: Mapping[str, int] | None = None,
+    ) -> None:
         claim = False
         user_ids, archives_of = list(work.user_ids if work else ()), set[str]()
         while True:

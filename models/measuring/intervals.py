@@ -1,8 +1,8 @@
 """95% intervals for rates whose trials come in clusters, as one user's lists do.
 
 With x successes in n trials for each of U clusters, the rate is r = Σx / Σn, and by the delta
-method its variance is U / (U − 1) · Σ(x − r n)² / (Σn)². That is the variance of r (1 − r) / variance
-independent trials, and the interval is Wilson's for so many, with Student's t. So it stays within
+method its variance is U / (U − 1) · Σ(x − r n)² / (Σn)². So they are worth r (1 − r) / variance
+independent trials, and the interval is Wilson's for that many, with Student's t. It stays within
 0 to 1, and is wide when there are few clusters or no successes.
 """
 

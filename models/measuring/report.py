@@ -70,7 +70,9 @@ def _variant(name: str | None, days: Days, span: range) -> m.VariantResults:
 def _lists(sums: Counter[str]) -> dict[str, Any]:
     trials = sums["users"], sums["lists"], sums["lists^2"]
     rates = {
-        outcome: rate_of(Sums(*trials, sums[outcome], sums[f"{outcome}^2"], sums[f"{outcome}*lists"]))
+        outcome: rate_of(
+            Sums(*trials, sums[outcome], sums[f"{outcome}^2"], sums[f"{outcome}*lists"])
+        )
         for outcome in OUTCOMES
     }
     return {"users": sums["users"], "lists": sums["lists"], **rates}

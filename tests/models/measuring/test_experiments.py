@@ -71,7 +71,9 @@ def test_intervals_keep_their_level_at_any_size(users):
 
 def test_a_lift_of_a_tenth_is_nearly_always_found_with_4000_users_a_variant():
     rng = np.random.default_rng(0)
-    found = [difference_of(sampled_rate(rng, 4000, 0.1), sampled_rate(rng, 4000)) for _ in range(500)]
+    found = [
+        difference_of(sampled_rate(rng, 4000, 0.1), sampled_rate(rng, 4000)) for _ in range(500)
+    ]
     power = np.mean([each.significant and each.low > 0 for each in found])
     print(f"Power: {power:.1%}")
     assert power > 0.9
