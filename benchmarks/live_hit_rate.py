@@ -37,13 +37,11 @@ class Timed(HitSampler):
 def main(file: Path, batches: tuple[int, ...]) -> None:
     checkins = list(read_checkins(file))
     task = evaluate_replay(checkins, tasks=[NEW_PLACES]).new_places
-    replay = {
-        "flaneur": task.models[BLEND].hit_rate,
-        "popularity": task.models["popularity"].hit_rate,
-    }
-    click.echo(
-        f"replay: {task.queries:,} visits, " + ", ".join(f"{n} {r:.4f}" for n, r in replay.items())
-    )
+    rows = {"flaneur": BLEND, "popularity": "popularity"}
+    replay = {name: task.models[row].hit_rate.mean for name, row in rows.items()}
+    click.echo(f"replay: {task.queries:,} visits")
+    for name, expected in replay.items():
+        click.echo(f"  {name:10} {expected:.4f}")
 
     timeline = Timeline(checkins)
     rest = timeline.checkins[timeline.split :]

@@ -17,12 +17,16 @@ from flaneur.models.errors import PicklableError
 from flaneur.models.events import frames
 from flaneur.models.events.changes import Edits, Work
 from flaneur.models.events.intake import Refusal
+from flaneur.models.measuring.rejects import reject_tallies
+from flaneur.models.measuring.report import make_report
+from flaneur.models.measuring.tallies import Tallies
 from flaneur.models.memory_store import MemoryStore
 from flaneur.models.messages.base import explain
 from flaneur.models.messages.events import Event, Forget
 from flaneur.models.messages.places import Place
 from flaneur.models.messages.queries import BaseQuery, PlanQuery, Query
 from flaneur.models.messages.replies import Failure, Plan, QueryError, Recommendation
+from flaneur.models.messages.report import SHOWN_DAYS
 from flaneur.models.messages.scenarios import parse_scenario
 from flaneur.models.settings import ModelSettings
 from flaneur.models.tables.frames import Frame
@@ -90,6 +94,8 @@ class Recommender:
             refused += [each._replace(index=done + each.index) for each in refusals]
             done += size
         if refused:
+            with self._lock:
+                self.store.tallies.update(reject_tallies("checkins", refused, time.time()))
             raise InvalidCheckInsError(refused)
 
     def update_places(self, places: Iterable[Place | Mapping[str, Any]] | Frame) -> None:
@@ -191,6 +197,12 @@ class Recommender:
             figures = inspection.place_figures(self.engine.shared)
             figures["model_version"] = self.engine.trained_model.version
             return {name: self.store.counters[name] for name in _COUNTERS} | figures
+
+    def report(self, days: int = SHOWN_DAYS) -> dict[str, Any]:
+        """Live results, as `flaneur report --json` gives them. `retrains` is always empty."""
+        with self._lock:
+            tallies, scenarios = Tallies(self.store.tallies), self.store.scenarios
+            return make_report(tallies, scenarios, [], time.time(), days).model_dump(mode="json")
 
     def save(self, path: str | Path) -> None:
         """Write everything learnt to a file, which this and every later release can `load`."""
