@@ -1,12 +1,10 @@
 """The live hit rate asks what the replay asks, sees no more than it does, and costs little."""
 
 from collections import Counter
-from itertools import count
 
-import numpy as np
 import pytest
 
-from flaneur import Recommender
+from flaneur import CheckIn, Recommender
 from flaneur.batch.generate import generate
 from flaneur.batch.replay import baselines
 from flaneur.batch.replay.timeline import NEW_PLACES, Timeline
@@ -14,6 +12,7 @@ from flaneur.models import codec
 from flaneur.models.measuring import hit_rate
 from flaneur.models.measuring.hit_rate import TIME_SHARE, HitSampler
 from flaneur.models.settings import ModelSettings
+from flaneur.models.users import record as h
 from tests.models.engine.streams import merge
 from tests.models.engine.support import DAY, HOUR, at, in_batches, learnt, visit
 
@@ -31,7 +30,7 @@ def counts(recommender):
 
 @pytest.fixture(scope="module")
 def timeline():
-    return Timeline(generate(3000).checkins())
+    return Timeline(CheckIn(**each) for each in generate(3000).checkins())
 
 
 @pytest.fixture
@@ -70,9 +69,9 @@ def test_sampling_changes_nothing_that_is_learnt_or_answered(timeline):
     )
     assert counts(sampled)[0] > 300 and counts(plain)[0] == 0
     assert codec.encode(sampled.engine.save()) == codec.encode(plain.engine.save())
-    assert [each[16:] for each in sampled.records.values()] == [
-        each[16:] for each in plain.records.values()
-    ]
+    past_receipt = slice(4 * h.OLDEST, None)
+    for user_id, record in plain.records.items():
+        assert sampled.records[user_id][past_receipt] == record[past_receipt]
     assert sampled.engine.shared.unindexed
     for checkin in timeline.checkins[-20:]:
         query = {"user_id": checkin.user_id, "timestamp": checkin.timestamp}
@@ -132,14 +131,11 @@ def test_a_repeat_counts_once_and_an_erasure_leaves_no_name(two_towns):
 @pytest.mark.parametrize("batch", [1, 500])
 def test_in_a_backlog_sampling_takes_its_share_of_the_time(monkeypatch, timeline, batch):
     """On a clock by which a check-in takes 10 ms and a ranking 5 ms."""
-    ranked, learnt_so_far = [], count(batch, batch)
-    elapsed = {"learning": 0.0}
+    ranked, learning = [], 0
     monkeypatch.setattr(hit_rate, "_hits", lambda *_: ranked.append(1) or (True, True))
-    recommender = sampling(
-        Recommender(), TIME_SHARE, clock=lambda: elapsed["learning"] + 0.005 * len(ranked)
-    )
-    for start in np.arange(0, len(timeline.checkins), batch):
-        elapsed["learning"] = 0.01 * next(learnt_so_far)
+    recommender = sampling(Recommender(), TIME_SHARE, clock=lambda: learning + 0.005 * len(ranked))
+    for start in range(0, len(timeline.checkins), batch):
+        learning = 0.01 * (start + batch)
         recommender.learn(timeline.checkins[start : start + batch])
     assert counts(recommender)[0] == len(ranked)
-    assert 0.002 < 0.005 * len(ranked) / elapsed["learning"] < 0.025
+    assert 0.002 < 0.005 * len(ranked) / learning < 0.025

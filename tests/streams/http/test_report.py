@@ -25,7 +25,7 @@ def test_the_route_the_command_and_the_metrics_agree(site):
         events.append({"type": "shown", "poi_ids": ["x"], **who, **labels})
     events.append({"type": "click", "poi_id": "x", **who})
     bad = {"poi_id": "x", "lat": 91, "lon": 0, **who}
-    send(settings, f"{settings.namespace}.checkins", [*events, *events, bad])
+    send(settings, "checkins", [*events, *events, bad])
     eventually(lambda: site.flaneur.json("status")["lag"] == 0)
 
     status, report = site.call("/report")
