@@ -63,7 +63,7 @@ def test_every_visit_sampled_gives_exactly_the_replays_hits(timeline):
     assert counts(live)[2] >= expected["popularity"]  # which has every city's places to beat
 
 
-def test_sampling_changes_nothing_that_is_learnt_or_answered(timeline):
+def test_sampling_changes_nothing_that_is_learnt_or_indexed(timeline):
     sampled, plain = (
         in_batches(sampling(Recommender(), share), timeline.checkins, 300) for share in (None, 0)
     )
@@ -73,9 +73,9 @@ def test_sampling_changes_nothing_that_is_learnt_or_answered(timeline):
     for user_id, record in plain.records.items():
         assert sampled.records[user_id][past_receipt] == record[past_receipt]
     assert sampled.engine.shared.unindexed
-    for checkin in timeline.checkins[-20:]:
-        query = {"user_id": checkin.user_id, "timestamp": checkin.timestamp}
-        assert sampled.recommend(**query).items == plain.recommend(**query).items
+    size = len(plain.engine.shared.places)
+    caught_up, built = (r.engine.shared.indexed().forest.filed[:size] for r in (sampled, plain))
+    assert (caught_up == built).all()
 
 
 def test_a_visit_is_ranked_without_itself_or_later_ones_in_its_batch(two_towns):
