@@ -4,7 +4,7 @@ import math
 from datetime import UTC
 from typing import Any
 
-from flaneur.models.messages.events import Event, Forget
+from flaneur.models.messages.events import Event
 
 _DAY = 86_400
 _WIDEST_OFFSET = 14 * 3600
@@ -28,14 +28,16 @@ def rules(
 
 def objection(event: Event, now: float) -> str | None:
     """Why ingest would reject an event whose fields are each valid, if it would."""
-    if isinstance(event, Forget):
+    fields, doubt = vars(event), 0.0
+    if (moment := fields.get("timestamp")) is None:
         return None
-    moment, doubt = event.timestamp, 0.0
-    lat, lon = getattr(event, "lat", None), getattr(event, "lon", None)
+    lat, lon = fields.get("lat"), fields.get("lon")
     has_lat, has_lon = (False, False) if lat == lon == 0 else (lat is not None, lon is not None)
     if moment.tzinfo is None:
         # Only ingest knows the place's zone, so the closest calls are left to it.
         moment, doubt = moment.replace(tzinfo=UTC), _WIDEST_OFFSET if has_lat else math.nan
     seconds = moment.timestamp()
-    verdicts = rules(has_lat, has_lon, seconds - doubt, seconds + doubt, now)
-    return next((reason for broken, _, reason in verdicts if broken), None)
+    for broken, _, reason in rules(has_lat, has_lon, seconds - doubt, seconds + doubt, now):
+        if broken:
+            return reason
+    return None

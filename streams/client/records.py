@@ -50,7 +50,7 @@ def checked_query(model: type[Parsed], fields: Mapping[str, Any]) -> Parsed:
 
 
 def event_model(message: Any) -> type[Message]:
-    if isinstance(message, dict | Mapping):
+    if isinstance(message, (dict, Mapping)):
         return EVENT_TYPES[event_type(message.get("type"))]
     if isinstance(message, Event):
         return type(message)
