@@ -10,18 +10,18 @@ from flaneur.streams.http.api import API
 from flaneur.streams.http.bodies import InFlight, reply
 from flaneur.streams.http.errors import RETRY_SOON, HttpFailure, RefusedError, status_of
 from flaneur.streams.http.guard import GUARD, Guard, add_headers
+from flaneur.streams.http.health import MONITORING
 from flaneur.streams.http.map_data import MAP
 from flaneur.streams.http.openapi import openapi
-from flaneur.streams.http.probes import PROBES
 from flaneur.streams.http.routes import Route
 from flaneur.streams.http.workers import Server, Worker
 
-DOCUMENTED = (*API, *PROBES)
+DOCUMENTED = (*API, *MONITORING)
 
 
 def monitoring(settings: Settings, worker: Worker) -> web.Application:
     """Health and metrics, which every worker serves."""
-    return _guarded(settings, worker, [*PROBES])
+    return _guarded(settings, worker, [*MONITORING])
 
 
 def application(settings: Settings, server: Server) -> web.Application:

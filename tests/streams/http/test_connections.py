@@ -13,8 +13,8 @@ from flaneur.store.settings import Settings
 from flaneur.streams.http import application, connections
 from tests.streams.http.stuck import StuckWorker
 
-PROBE = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
-HALF = PROBE[:-10]
+HEALTH_CHECK = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
+HALF = HEALTH_CHECK[:-10]
 
 
 def post(body, *headers):
@@ -57,19 +57,19 @@ async def server(worker=None):
 def test_half_sent_headers_time_out_but_a_connection_at_rest_stays(monkeypatch):
     async def check():
         async with server() as call:
-            resting, reused = await call(PROBE), await call(PROBE)
+            resting, reused = await call(HEALTH_CHECK), await call(HEALTH_CHECK)
             assert (await resting.status(), await reused.status()) == (503, 503)
             reused.writer.write(HALF)
             for caller in (await call(HALF), await call(b""), reused):
                 assert await caller.is_closed()
-            resting.writer.write(PROBE)
+            resting.writer.write(HEALTH_CHECK)
             assert await resting.status() == 503
 
     monkeypatch.setattr(connections, "HEADER_SECONDS", 1)
     uvloop.run(check())
 
 
-def test_half_open_connections_give_way_to_a_probe_and_spare_a_query(monkeypatch):
+def test_half_open_connections_give_way_to_a_health_check_and_spare_a_query(monkeypatch):
     async def check():
         worker = StuckWorker()
         worker.may_answer.clear()
@@ -77,7 +77,7 @@ def test_half_open_connections_give_way_to_a_probe_and_spare_a_query(monkeypatch
             query = await call(post(b"{}"))
             await worker.asked.wait()
             stalled = [await call(HALF) for _ in range(30)]
-            assert await (await call(PROBE)).status() == 503
+            assert await (await call(HEALTH_CHECK)).status() == 503
             assert all([await caller.is_closed() for caller in stalled[:20]])
             worker.may_answer.set()
             assert await query.status() == 504

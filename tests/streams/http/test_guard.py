@@ -148,7 +148,7 @@ def test_a_body_that_never_ends_is_refused(monkeypatch):
     ],
     ids=["requests", "bytes"],
 )
-def test_a_full_worker_refuses_work_but_not_probes_and_then_recovers(
+def test_a_full_worker_refuses_work_but_not_health_checks_and_then_recovers(
     monkeypatch, limit, value, body, expected
 ):
     async def crowd():

@@ -9,7 +9,7 @@ from flaneur.streams.http.guard import GUARD
 from flaneur.streams.http.routes import Routes
 from flaneur.streams.http.workers import Worker
 
-PROBES = Routes()
+MONITORING = Routes()
 
 
 class Health(Message):
@@ -20,7 +20,7 @@ class Health(Message):
     """What is wrong. Left empty for a caller without the token."""
 
 
-@PROBES.add(
+@MONITORING.add(
     "GET /healthz",
     reply=Health,
     statuses={503: "It is starting, stalled or cut off."},
@@ -30,12 +30,12 @@ class Health(Message):
 async def health(worker: Worker, request: web.Request) -> web.Response:
     """Check that the worker is making progress."""
     found = Health(**worker.health())
-    # Probes seldom carry a token, but the problems name servers, so those do need it.
+    # Health checks seldom carry a token, but the problems name servers, so those do need it.
     shown = found if request.app[GUARD].trusts(request) else Health(ok=found.ok, problems=[])
     return reply(shown, 200 if found.ok else 503)
 
 
-@PROBES.add("GET /metrics", reply=str, always=True)
+@MONITORING.add("GET /metrics", reply=str, always=True)
 async def metrics(worker: Worker) -> web.Response:
     """Read the worker's metrics, as Prometheus text."""
     return web.Response(body=worker.metrics(), headers={"Content-Type": CONTENT_TYPE_LATEST})
