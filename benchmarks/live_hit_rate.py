@@ -3,7 +3,8 @@
 python -m benchmarks.live_hit_rate FILE [--batch SIZE]...
 
 Both learn the first 80% and retrain. The rest then goes through `learn`, in batches, with nothing
-asking for lists, so the live figure comes from the sampler alone.
+asking for lists, so the live figure comes from the sampler alone. With batches of 1 it knows what
+the replay knows. In larger ones it misses other people's check-ins in the batch, and reads lower.
 """
 
 import time

@@ -51,12 +51,16 @@ class Attribution:
         new = shown.countable(activity.lines("shown"), self._draft.new_lists.get(user.id, []))
         # By source, scenario and variant: the totals, and each day's counts and lists' outcomes.
         samples = {tuple(row[1:4]): row[4:] for row in activity.rows("outcomes")}
+        alike: dict[tuple[Any, ...], int] = {}
         for _, (message, second, _) in new:
-            sample = user.source(message.user_id), message.scenario, message.variant
+            key = message.user_id, message.scenario, message.variant, second // DAY
+            alike[key] = alike.get(key, 0) + 1
+        for (user_id, scenario, variant, day), lists in alike.items():
+            sample = user.source(user_id), scenario, variant
             if sample not in samples:
                 samples[sample] = [[0] * (1 + len(WINDOWS)), {}]
             totals, days = samples[sample]
-            self._count(sample, totals, days, second // DAY, 0, 1)
+            self._count(sample, totals, days, day, 0, lists)
 
         latest = max(latest_visit(record), activity.latest("click"), activity.latest("save"))
         is_late = any(event.second <= latest for _, event in new)
