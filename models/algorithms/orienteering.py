@@ -1,23 +1,24 @@
 """The walk that collects most value within a time and a distance: orienteering with time windows.
 
-A beam search extends the best routes of each length by one stop. Times are minutes from the start.
+A beam search extends the best routes of each length by one stop, and a local search then improves
+the best few. Times are minutes from the start.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from flaneur.models.compute.jit import Array, inline, kernel
+from flaneur.models.compute.jit import Array, inline, lean
 
 STEP = 5
 """Arrivals fall on multiples of this many minutes."""
 WALKING_MINUTES_PER_KM = 15.0
 """As the crow flies, so it allows for corners."""
-BEAM = 160
+BEAM, IMPROVED = 64, 4
 
 
 class Problem(NamedTuple):
-    """Arrays by place. The last row of `km` is from the starting point."""
+    """Arrays by place. The last row of `km` is from the starting point, or zeros for none."""
 
     value: Array  # [place, step]: of arriving then; 0 where that is not allowed
     stay: Array
@@ -29,9 +30,9 @@ class Problem(NamedTuple):
     max_km: float
     pace: int
     """The n-th stop, from 0, starts no sooner than n times this, so that stops fill the day."""
-    most_wait: int
-    """How long a walker will wait for a place to open or to suit the hour."""
     cost_per_km: float
+    cost_per_detour: float
+    """For each km by which a stop lengthens the way between the stops on either side of it."""
 
 
 class Route(NamedTuple):
@@ -44,6 +45,9 @@ class Route(NamedTuple):
 MEALS_APART = 240
 """A meal sooner than this after another is worth little."""
 _TOO_SOON = 0.1
+_BROKEN, _LEAST_GAIN = -1e9, 1e-6
+COST_PER_WAIT = 0.3 / 60
+"""For each minute spent waiting for a place to open or to suit the hour."""
 
 
 @inline
@@ -55,8 +59,8 @@ def visit(
     leg = problem.km[places[count - 1] if count else len(problem.km) - 1, new]
     free = arrivals[count - 1] + problem.stay[places[count - 1]] if count else 0
     earliest = max(free + leg * WALKING_MINUTES_PER_KM, count * problem.pace)
-    arrival = int(np.ceil(earliest / STEP)) * STEP
-    latest = min(arrival + problem.most_wait, problem.minutes - problem.stay[new])
+    arrival = ready = int(np.ceil(earliest / STEP)) * STEP
+    latest = problem.minutes - problem.stay[new]
     while arrival <= latest and problem.value[new, arrival // STEP] <= 0:
         arrival += STEP
     if arrival > latest or km + leg > problem.max_km:
@@ -64,28 +68,42 @@ def visit(
     value = float(problem.value[new, arrival // STEP])
     for i in range(count):
         value *= problem.after[places[i], new]
-        if (
-            problem.is_meal[new]
-            and problem.is_meal[places[i]]
-            and arrival - arrivals[i] < MEALS_APART
-        ):
+        both_meals = problem.is_meal[new] and problem.is_meal[places[i]]
+        if both_meals and arrival - arrivals[i] < MEALS_APART:
             value *= _TOO_SOON
-    return arrival if value > 0 else -1, km + leg, value - problem.cost_per_km * leg
+    cost = problem.cost_per_km * leg + COST_PER_WAIT * (arrival - ready)
+    if count:
+        before = problem.km[places[count - 2] if count > 1 else len(problem.km) - 1]
+        if before[places[count - 1]] or before[new]:
+            cost += problem.cost_per_detour * (before[places[count - 1]] + leg - before[new])
+    return arrival if value > 0 else -1, km + leg, value - cost
 
 
-@kernel
 def extend(
     problem: Problem, places: Array, arrivals: Array, km: Array
 ) -> tuple[Array, Array, Array]:
-    """`visit` for every route and every place."""
+    """[route, place]: `visit` for every route and every place."""
     shape = len(places), len(problem.stay)
-    arrival, length, gain = np.empty(shape, np.int64), np.empty(shape), np.empty(shape)
+    results = np.empty(shape, np.int64), np.empty(shape), np.empty(shape)
+    _extend(problem, places, arrivals, km, *results)
+    return results
+
+
+@lean
+def _extend(
+    problem: Problem,
+    places: Array,
+    arrivals: Array,
+    km: Array,
+    arrival: Array,
+    length: Array,
+    gain: Array,
+) -> None:
     for route in range(len(places)):
-        for new in range(shape[1]):
+        for new in range(len(problem.stay)):
             arrival[route, new], length[route, new], gain[route, new] = visit(
                 problem, places[route], arrivals[route], km[route], new
             )
-    return arrival, length, gain
 
 
 def best_route(problem: Problem, beam: int = BEAM) -> Route:
@@ -108,5 +126,76 @@ def best_route(problem: Problem, beam: int = BEAM) -> Route:
         places = np.column_stack((places[route], new))
         arrivals = np.column_stack((arrivals[route], arrival[route, new]))
         km, value = length[route, new], total
-    best = int(value.argmax())
-    return Route(places[best], arrivals[best], float(km[best]), float(value[best]))
+    # Routes that begin and end alike mostly lead to the same improvement.
+    order = np.argsort(-value)
+    ends = places[order, :1].sum(axis=1) * len(problem.stay) + places[order, -1:].sum(axis=1)
+    starts = order[np.sort(np.unique(ends, return_index=True)[1])[:IMPROVED]]
+    peaks = problem.value.max(axis=1)
+    routes = (_improved(problem, peaks, places[start]) for start in starts)
+    return max(routes, key=lambda route: (len(route.places), route.value))
+
+
+def _improved(problem: Problem, peaks: Array, start: Array) -> Route:
+    best, route, trial, arrivals = np.zeros((4, problem.stops), np.int64)
+    best[: len(start)] = start
+    count, km, value = _improve(problem, peaks, len(start), best, route, trial, arrivals)
+    return Route(best[:count], arrivals[:count], km, value)
+
+
+@lean
+def _improve(
+    problem: Problem,
+    peaks: Array,
+    count: int,
+    best: Array,
+    route: Array,
+    trial: Array,
+    arrivals: Array,
+) -> tuple[int, float, float]:
+    """Add a stop to `best`, or swap one for any place at any point, for as long as that gains.
+
+    `peaks` holds each place's highest value. Returns the count of stops, the length and the value.
+    """
+    value, is_better = _follow(problem, best[:count], arrivals, 0, 0.0, 0.0)[1], True
+    while is_better:
+        stops, is_better = count, False
+        _copy(best, route)
+        # Leaving out the stop after the last leaves out none, and so lengthens the route.
+        for out in range(min(stops + 1, problem.stops)):
+            size = max(stops, out + 1)
+            for at in range(size):
+                at_most = 0.0
+                for n in range(size - 1):
+                    trial[n + (n >= at)] = route[n + (n >= out)]
+                    at_most += peaks[route[n + (n >= out)]] * (n >= at)
+                km, so_far = _follow(problem, trial[:at], arrivals, 0, 0.0, 0.0)
+                for place in range(len(peaks) if so_far > _BROKEN else 0):
+                    needed = value + _LEAST_GAIN if size == count else _BROKEN
+                    if so_far + peaks[place] + at_most <= needed:
+                        continue
+                    trial[at] = place
+                    found = _follow(problem, trial[:size], arrivals, at, km, so_far)[1]
+                    if found > needed:
+                        count, value, is_better = size, found, True
+                        _copy(trial, best)
+    km, value = _follow(problem, best[:count], arrivals, 0, 0.0, 0.0)
+    return count, km, value
+
+
+@inline
+def _follow(
+    problem: Problem, places: Array, arrivals: Array, first: int, km: float, value: float
+) -> tuple[float, float]:
+    """Go on from some stops, filling in arrivals. Returns the length, and the value or `_BROKEN`."""
+    for n in range(first, len(places)):
+        arrivals[n], km, gain = visit(problem, places[:n], arrivals, km, places[n])
+        if arrivals[n] < 0:
+            return km, _BROKEN
+        value += gain
+    return km, value
+
+
+@inline
+def _copy(source: Array, target: Array) -> None:
+    for n, place in enumerate(source):
+        target[n] = place

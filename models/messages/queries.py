@@ -24,6 +24,8 @@ MAX_EXPLAINED = 20
 MAX_BOOSTS = 20
 MAX_CONDITIONS, MAX_CHOICES = 32, 256
 EXPLORED_SHARE = 0.05
+MAP_BETA = 0.1
+"""More coverage than this draws a map's pins into its busiest corner."""
 
 Model = Literal["blend", "mgm", "popular", "bpr", "bprlr1", "bprlr2"]
 Ids = Annotated[list[Id], Field(max_length=MAX_FILTER_LENGTH)]
@@ -78,7 +80,8 @@ class BaseQuery(Message):
     user_ids: Annotated[list[Id], Field(min_length=1, max_length=MAX_GROUP)] | None = None
     """A group, in place of user_id. Only their tastes for categories are used."""
     beta: Share = 0.3
-    """0 is pure relevance, 1 pure category coverage. With intent=checkin or similar_to it is 0."""
+    """0 is pure relevance, 1 pure category coverage. With intent=checkin or similar_to it is 0,
+    and for a list in a bbox 0.1."""
     variety: Share | None = None
     """Discount on repeating a kind of place; 0 is the paper's objective. Defaults to beta."""
     lat: Latitude | None = None
@@ -172,8 +175,11 @@ class Query(BaseQuery):
         """`k`, `beta`, `variety` and `include_visited`, whose defaults depend on other fields."""
         given, checking_in = self.__pydantic_fields_set__, self.intent == "checkin"
         k = self.k if self.poi_ids is None or "k" in given else max(len(self.poi_ids), 1)
-        is_plain = "beta" not in given and (checking_in or self.similar_to is not None)
-        beta = 0.0 if is_plain else float(self.beta)
+        beta = float(self.beta)
+        if "beta" not in given and (checking_in or self.similar_to is not None):
+            beta = 0.0
+        elif "beta" not in given and self.bbox:
+            beta = MAP_BETA
         visited = self.include_visited
         if "include_visited" not in given:
             visited = checking_in or self.poi_ids is not None

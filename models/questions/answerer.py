@@ -3,7 +3,7 @@
 from flaneur.models.messages.construct import trusted
 from flaneur.models.messages.queries import PlanQuery, Query
 from flaneur.models.messages.replies import Item, Plan, Recommendation
-from flaneur.models.questions import day_out
+from flaneur.models.questions.day_out import planning
 from flaneur.models.questions.explanations import explain
 from flaneur.models.questions.items import heading, item_fields
 from flaneur.models.questions.question import Records, settle
@@ -25,14 +25,14 @@ class Answerer:
         return reply_to(ranked)
 
     def plan(self, query: PlanQuery, records: Records, now: float) -> Plan:
-        return day_out.plan(self.pipeline, query, records, now)
+        return planning.plan(self.pipeline, query, records, now)
 
 
 def reply_to(ranked: RankedList) -> Recommendation:
     """Choose among the candidates that have been scored."""
     question, chosen = ranked.question, ranked.choose()
     picks, diversity = ranked.pipeline.describe(chosen.size)
-    values = heading(ranked)
+    values = heading(question, ranked.pipeline.shared)
     values["score"], values["coverage"], values["diversity"] = (
         chosen.score,
         chosen.coverage,

@@ -1,7 +1,6 @@
-"""`boost`: an app's own thumb on the scale."""
+"""`boost`: factors that an app puts on the relevance of some places."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -15,9 +14,10 @@ from flaneur.models.questions.conditions import (
 )
 from flaneur.models.questions.question import Question
 from flaneur.models.ranking.pipeline import Pipeline
+from flaneur.models.retrieval.filters import AMONG, Condition
 
 _WANTED = 40
-"""How many more candidates each raised kind of place gets, besides one for each pick."""
+"""How many more candidates each boost brings, besides one for each pick."""
 
 
 class Boosts(Adjustment):
@@ -26,30 +26,35 @@ class Boosts(Adjustment):
     held_back = "not boosted as the listed places are"
 
     def __init__(self, question: Question, pipeline: Pipeline) -> None:
-        self._places, self._question = pipeline.shared.places, question
-        self._targets: list[tuple[float, str | None, Any]] = []
-        """For each boost: its logarithm, the column it reads (or none), and what matches."""
-        target: tuple[str | None, Any]
+        places = self._places = pipeline.shared.places
+        self._by_id: list[tuple[float, Array]] = []
+        self._by_kind: list[tuple[float, Condition, Array | None]] = []
+        """Each has a factor's logarithm and what matches, and last any categories that it names."""
         for boost in question.query.boost or ():
+            amount = math.log(boost.factor)
             if boost.poi_ids is not None:
-                target = None, np.sort(find_places(self._places, boost.poi_ids))
+                self._by_id.append((amount, np.sort(find_places(places, boost.poi_ids))))
             elif boost.categories is not None:
-                target = "category_set", named_categories(question, self._places, boost.categories)
+                named = named_categories(question, places, boost.categories)
+                matches = Condition("boost", "category_set", AMONG, sets_with(places, named))
+                self._by_kind.append((amount, matches, named))
             else:
-                target = "attributes", attributes_match(self._places, boost.where or {})
-            self._targets.append((math.log(boost.factor), target[0], target[1]))
+                self._by_kind.append((amount, attributes_match(places, boost.where or {}), None))
 
     def retrieve(self, pipeline: Pipeline, trees: Array, wanted: int) -> int:
+        """Look for the places that gain: those raised, or all but those lowered."""
         more = _WANTED + pipeline.request.k
-        for amount, column, target in self._targets:
-            if amount <= 0:
-                wanted += more
-            elif column is None:
-                pipeline.offer(target)
-            elif column == "category_set":
-                pipeline.search_categories(target, more)
+        for amount, which in self._by_id:
+            if amount > 0:
+                pipeline.offer(which)
             else:
-                pipeline.search(trees, more, also=target)
+                wanted += more
+        for amount, matches, categories in self._by_kind:
+            gains = matches.value if amount > 0 else ~matches.value
+            if amount > 0 and categories is not None:
+                pipeline.search_categories(categories, more)
+            elif gains.any():
+                pipeline.search(trees, more, also=matches._replace(value=gains))
         return wanted
 
     def change(self, pipeline: Pipeline, new: slice) -> Array:
@@ -58,15 +63,10 @@ class Boosts(Adjustment):
     def amounts(self, which: Array) -> Array:
         """The logarithm of each place's factor."""
         amounts = np.zeros(len(which), np.float32)
-        for amount, column, target in self._targets:
-            if column is None:
-                matched = target.searchsorted(which, "right") > target.searchsorted(which)
-            else:
-                marks = (
-                    sets_with(self._places, target) if column == "category_set" else target.value
-                )
-                matched = marks[self._places.rows[column][which]]
-            amounts[matched] += amount
+        for amount, ids in self._by_id:
+            amounts[ids.searchsorted(which, "right") > ids.searchsorted(which)] += amount
+        for amount, matches, _ in self._by_kind:
+            amounts[matches.value[self._places.rows[matches.column][which]]] += amount
         return amounts
 
 

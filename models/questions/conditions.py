@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from flaneur.models.compute.jit import Array, lean
-from flaneur.models.places.arrays import DESTINATION
+from flaneur.models.places.arrays import DESTINATION, ERRAND
 from flaneur.models.places.table import Places
 from flaneur.models.questions.question import Question, place_numbers
 from flaneur.models.retrieval import filters as f
@@ -41,6 +41,8 @@ def scope_of(question: Question, places: Places, forest: Forest) -> Scope:
     """A new filter is one more condition here. The cheap ones come first."""
     query, request, area, conditions = question.query, question.request, question.area, []
     trees, with_errands = _EVERYTHING, request.checking_in or query.poi_ids is not None
+    if question.similar_to >= 0:
+        with_errands |= bool(places.rows["kind"][question.similar_to] == ERRAND)
     wanted = unwanted = None
     if query.categories:
         wanted = _categories_wanted(question, places, with_errands)

@@ -23,7 +23,7 @@ _KEPT_OUT = {
     "open": "it is shut at that time, or its hours are not known and open=known",
     "poi_ids": "it is not among poi_ids",
     "one_per": "a more relevant place has the same value",
-    "duplicate": "a place with the same name and position is listed",
+    "duplicate": "another place has the same name and position",
     "similar_to": "it is the place that the others are like",
     "from_poi_id": "it is the place that the user is leaving",
 }
@@ -38,19 +38,13 @@ def explain(ranked: RankedList, size: int) -> list[Explanation]:
     pipeline.offer(numbers[[cause is None for cause in causes]])
     ranked.score()
 
-    picks, scores = pipeline.work.selection.chosen[:size], pipeline.scores
-    explanations = []
+    picks, explanations = pipeline.work.selection.chosen[:size], []
     for poi_id, place, cause in zip(poi_ids, numbers.tolist(), causes, strict=True):
         if cause is None:
             candidate = int((pipeline.places == place).argmax())
-            if scores[candidate] != DROPPED:
+            if candidate in picks or not (cause := _displaced(ranked, candidate, picks)):
                 explanations.append(_ranked(ranked, poi_id, candidate, picks))
                 continue
-            one_per = ranked.question.query.one_per
-            has_value = (
-                one_per and places.attributes.values_of(one_per)[places.rows["attributes"][place]]
-            )
-            cause = "one_per" if has_value else "duplicate"
         message = _KEPT_OUT.get(cause, f"{cause} leaves it out")
         explanations.append(Explanation(poi_id=poi_id, listed=False, filter=cause, message=message))
     return explanations
@@ -77,6 +71,16 @@ def _kept_out(ranked: RankedList, place: int) -> str | None:
     )
 
 
+def _displaced(ranked: RankedList, candidate: int, picks: Array) -> str | None:
+    """Why a candidate that passed the filters could not be picked."""
+    is_dropped = ranked.pipeline.scores[candidate] == DROPPED
+    if ranked.question.query.one_per is not None:
+        values = ranked.one_per_values(ranked.pipeline.places)
+        if values[candidate] and (is_dropped or values[candidate] in values[picks]):
+            return "one_per"
+    return "duplicate" if is_dropped else None
+
+
 def _ranked(ranked: RankedList, poi_id: str, candidate: int, picks: Array) -> Explanation:
     """A place outside the list ranks after it, and then by relevance among the candidates."""
     scores = ranked.pipeline.scores
@@ -93,7 +97,11 @@ def _ranked(ranked: RankedList, poi_id: str, candidate: int, picks: Array) -> Ex
 def _held_back(ranked: RankedList, candidate: int, picks: Array) -> list[str]:
     """The three things that cost a place most beside the picks."""
     pipeline, lifts = ranked.pipeline, {}
-    if pipeline.scores[candidate] >= pipeline.scores[picks].min():
+    groups = pipeline.work.candidates.about["group"]
+    if (
+        pipeline.scores[candidate] >= pipeline.scores[picks].min()
+        and groups[candidate] in groups[picks]
+    ):
         return ["the list has enough of its kind"]
     if pipeline.request.model == BLEND:
         found = BLEND_POWER * pipeline.lifts_over_picks(np.array([candidate]), len(picks))[0]

@@ -22,8 +22,9 @@ TREES = np.array([UNTRIED])
 
 
 def seed_of(question: Question) -> int:
+    """A group's does not depend on who is in it."""
     request = question.request
-    whom = question.query.members or (request.lat, request.lon)
+    whom = question.query.user_id or (request.lat, request.lon)
     return zlib.crc32(f"{whom}{request.local // DAY}".encode())
 
 

@@ -1,6 +1,6 @@
 """The picks as the items of a reply, with their reasons in words."""
 
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone
 from functools import lru_cache
 from typing import Any
 
@@ -14,12 +14,19 @@ from flaneur.models.places.fields import CATEGORY, NAME
 from flaneur.models.places.hours import NEVER_SHUTS
 from flaneur.models.places.slot_counts import DAYS, PARTS_OF_DAY, part_of
 from flaneur.models.questions.boosts import Boosts
+from flaneur.models.questions.question import Question
 from flaneur.models.questions.ranked_list import RankedList
+from flaneur.models.shared_state import SharedState
 
 CROWD = 3
 """The fewest visitors of a place that the papers' models call popular."""
 WORTH_SAYING = 0.1
 """Coverage is a reason once it adds this much beside the place's relevance."""
+
+EARLIEST, LATEST = (
+    int(datetime(*day, tzinfo=UTC).timestamp()) for day in ((1, 1, 3), (9999, 12, 30))
+)
+"""The epoch seconds between which ISO 8601 can write a time in any zone."""
 
 _PARTS_OF_WEEK = [f"{day} {part}" for day in DAYS for part in PARTS_OF_DAY]
 # Without a position in the query, nothing may say how near a place is to the last check-in.
@@ -84,7 +91,7 @@ def local_time(ranked: RankedList, place: int, time: int) -> str:
 @lru_cache(1024)
 def _iso(zone: int, time: int) -> str:
     offset = timezone(timedelta(seconds=timezones.offset_at(zone, time)))
-    return datetime.fromtimestamp(time, offset).isoformat()
+    return datetime.fromtimestamp(min(max(time, EARLIEST), LATEST), offset).isoformat()
 
 
 @lru_cache(2**14)
@@ -121,22 +128,19 @@ def _add_adjustments(ranked: RankedList, picks: Array, items: list[dict[str, Any
     chosen = ranked.pipeline.work.selection.chosen[: len(items)].tolist()
     for adjustment in ranked.adjustments:
         for candidate, item in zip(chosen, items, strict=True):
-            if (words := adjustment.reason(ranked.pipeline, candidate)) and words not in item[
-                "reasons"
-            ]:
+            words = adjustment.reason(ranked.pipeline, candidate)
+            if words and words not in item["reasons"]:
                 item["reasons"].insert(0, words)
         if isinstance(adjustment, Boosts):
-            for amount, item in zip(
-                adjustment.amounts(picks["place"]).tolist(), items, strict=True
-            ):
-                item["boosted"] = amount > 0
+            raised = adjustment.amounts(picks["place"]) > 1e-6
+            for is_raised, item in zip(raised.tolist(), items, strict=True):
+                item["boosted"] = is_raised
     for candidate in set(ranked.explored.tolist()).intersection(chosen):
         items[chosen.index(candidate)]["reasons"].insert(0, "yet to be discovered")
 
 
-def heading(ranked: RankedList) -> dict[str, Any]:
+def heading(question: Question, shared: SharedState) -> dict[str, Any]:
     """The fields that every reply starts with."""
-    question, shared = ranked.question, ranked.pipeline.shared
     query, request = question.query, question.request
     city = shared.places.cities.name(request.city) if request.city else None
     is_known = any(map(is_personal, map(question.records.get, query.members)))

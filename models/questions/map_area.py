@@ -10,9 +10,9 @@ from flaneur.models.questions.adjustment import Adjustment
 from flaneur.models.questions.question import Question
 from flaneur.models.ranking.pipeline import Pipeline
 
-LEVELLING = 0.7
+LEVELLING = 0.85
 """How much of a cell's distance behind the best cell is made up."""
-CROWDING = 1.5
+CROWDING = 2.0
 """The n-th best place of a cell has its relevance divided by n to this power."""
 
 
@@ -22,10 +22,12 @@ class Spread(Adjustment):
     held_back = "a better place is close to it on the map"
 
     def __init__(self, k: int) -> None:
-        self._grid = min(max(round(math.sqrt(k)), 1), 6)
+        self._grid = min(math.isqrt(k), 6)
 
     def retrieve(self, pipeline: Pipeline, trees: Array, wanted: int) -> int:
-        taken = pipeline.search(trees, wanted // self._grid**2 + 1, grid=self._grid)
+        """The search leans towards the middle, so it takes from smaller cells."""
+        grid = self._grid + 2
+        taken = pipeline.search(trees, wanted // grid**2 + 1, grid=grid)
         return max(3 * pipeline.request.k - taken, 0)
 
     def change(self, pipeline: Pipeline, new: slice) -> Array:
@@ -49,11 +51,12 @@ def level_cells(
 ) -> None:
     for i in order:
         if not taken[cell[i]]:
-            best[cell[i]] = scores[i]
+            best[cell[i]] = max(scores[i], -1e4)  # it may have been dropped
         taken[cell[i]] += 1
         changes[i] = -LEVELLING * best[cell[i]] - CROWDING * math.log(taken[cell[i]])
 
 
 def spread(question: Question, _pipeline: Pipeline) -> Adjustment | None:
     query = question.query
-    return Spread(question.request.k) if query.bbox and query.poi_ids is None else None
+    is_map = query.bbox and query.poi_ids is None and not question.is_plan
+    return Spread(question.request.k) if is_map else None

@@ -65,6 +65,7 @@ class Question:
     zone: int
     similar_to: int
     warnings: list[str] = field(default_factory=list)
+    is_plan: bool = False
 
 
 def settle(shared: SharedState, query: Query, records: Records, now: float) -> Question:

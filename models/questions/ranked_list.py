@@ -11,8 +11,9 @@ from flaneur.models.questions.question import Question
 from flaneur.models.ranking.pipeline import NO_PLACES, Chosen, Pipeline
 from flaneur.models.ranking.ranker import Ranker
 from flaneur.models.ranking.selection import DROPPED
+from flaneur.models.retrieval.filters import AMONG, Condition
 
-ADJUSTMENTS = (tastes.traveller, tastes.group, similar.similarity, boosts.boosts, map_area.spread)
+ADJUSTMENTS = (similar.similarity, tastes.traveller, tastes.group, map_area.spread, boosts.boosts)
 """Each is given the question and the prepared pipeline, and returns an `Adjustment` or None."""
 
 
@@ -65,7 +66,7 @@ class RankedList:
         pipeline, chosen = self.pipeline, self._select()
         if self._is_closed:
             return chosen
-        while chosen.size < pipeline.request.k and pipeline.search(self.scope.trees, self._wanted):
+        while chosen.size < pipeline.request.k and self._search_further():
             self._wanted *= 2
             self.score()
             chosen = self._select()
@@ -90,13 +91,30 @@ class RankedList:
     def _select(self) -> Chosen:
         query = self.question.query
         if query.one_per is not None:
-            self._keep_one_per(query.one_per)
+            self._keep_one_per()
         return self.pipeline.select(drop_twins=query.poi_ids is None)
 
-    def _keep_one_per(self, attribute: str) -> None:
-        """Of the candidates with one value, only the most relevant may be picked."""
+    def _search_further(self) -> int:
+        """With `one_per`, only a value that no candidate has can lengthen the list."""
         pipeline, places = self.pipeline, self.pipeline.shared.places
-        values = places.attributes.values_of(attribute)[places.rows["attributes"][pipeline.places]]
+        if (attribute := self.question.query.one_per) is None:
+            return pipeline.search(self.scope.trees, self._wanted)
+        values = places.attributes.values_of(attribute)
+        is_taken = np.zeros(values.max() + 1, np.bool_)
+        is_taken[self.one_per_values(pipeline.places[pipeline.scores != DROPPED])] = True
+        is_taken[0] = False
+        unseen = Condition("one_per", "attributes", AMONG, ~is_taken[values])
+        return pipeline.search(self.scope.trees, self._wanted, also=unseen)
+
+    def one_per_values(self, which: Array) -> Array:
+        """A number for each place's value of the `one_per` attribute, or 0."""
+        places = self.pipeline.shared.places
+        values = places.attributes.values_of(self.question.query.one_per or "")
+        return values[places.rows["attributes"][which]]
+
+    def _keep_one_per(self) -> None:
+        """Of the candidates with one value, only the most relevant may be picked."""
+        pipeline, values = self.pipeline, self.one_per_values(self.pipeline.places)
         having = np.flatnonzero(values)
         having = having[np.lexsort((-pipeline.scores[having], values[having]))]
         pipeline.scores[having[1:][values[having[1:]] == values[having[:-1]]]] = DROPPED

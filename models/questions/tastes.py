@@ -14,7 +14,7 @@ from flaneur.models.request import BLEND
 from flaneur.models.users import record as h
 from flaneur.models.workspace import Workspace
 
-STRENGTH = 1.5
+STRENGTH = 2.0
 """A category that is tried twice as often as usual has 2 to this power times the relevance."""
 PRIOR = 2.0
 """Places of a kind that a user is taken to have tried, and to have been expected to."""
@@ -50,10 +50,13 @@ def traveller(question: Question, pipeline: Pipeline) -> Adjustment | None:
 
 def group(question: Question, pipeline: Pipeline) -> Adjustment | None:
     """Half by the members' mean taste and half by the least keen one's, so that it suits all."""
-    members = dict.fromkeys(question.query.user_ids or ())
-    if not (records := [record for user in members if (record := question.records.get(user))]):
+    if not (members := question.query.user_ids):
         return None
+    records = [question.records.get(user) or h.BLANK for user in sorted(set(members))]
     lifts = _from_visits(pipeline, records, sensitive=False)
+    # A member with only sensitive visits must be no different from one with none.
+    if not len(lifts := lifts[lifts.any(axis=1)]):
+        return None
     return Tastes(STRENGTH * (lifts.mean(axis=0) + lifts.min(axis=0)) / 2, "the group's")
 
 

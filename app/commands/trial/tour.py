@@ -1,4 +1,4 @@
-"""The demo's story: one user's list, their next check-in, and the list after it."""
+"""The demo's story: one user's list, their next check-in, the list after it, and a day out."""
 
 import time
 from datetime import datetime, timedelta
@@ -7,14 +7,14 @@ from typing import Any
 import click
 
 from flaneur.commands.reading import printable
-from flaneur.commands.usage.display import show
+from flaneur.commands.usage.display import show, show_plan
 from flaneur.models.messages.replies import Item
 from flaneur.store.replica import Replica
 from flaneur.store.settings import Settings
 from flaneur.store.store import Store
 from flaneur.streams.client.blocking import Client
 
-_AUDITIONS = 2000
+_SAMPLED_USERS = 2000
 _ENOUGH_PLACES = 25
 _LATER = timedelta(hours=1)
 
@@ -52,6 +52,9 @@ def tour(settings: Settings) -> None:
         client.check_in(user_id=user_id, poi_id=place.poi_id, timestamp=moment)
         after = client.recommend(user_id=user_id, timestamp=moment + timedelta(minutes=5))
         milliseconds = 1000 * (time.perf_counter() - began)
+        saturday = moment + timedelta(days=(4 - moment.weekday()) % 7 + 1)
+        start = saturday.replace(hour=11, minute=0, second=0, tzinfo=None)
+        day_out = client.plan(user_id=user_id, start=start, hours=10, stops=6)
 
     new = {item.poi_id for item in after.items} - {item.poi_id for item in before.items}
     _heading(
@@ -59,6 +62,8 @@ def tour(settings: Settings) -> None:
         f"{len(after.items)} places are new:"
     )
     show(after)
+    _heading("And on Saturday, a day out on foot:")
+    show_plan(day_out)
 
 
 def _choose_user(settings: Settings) -> tuple[str, dict[str, Any]] | None:
@@ -71,7 +76,7 @@ def _choose_user(settings: Settings) -> tuple[str, dict[str, Any]] | None:
 
     with Store(settings) as store:
         replica = Replica(store)
-        user_ids = store.sample_users(_AUDITIONS)
+        user_ids = store.sample_users(_SAMPLED_USERS)
         records = replica.read(user_ids).records
     candidates = (
         (user_id, user)

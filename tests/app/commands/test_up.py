@@ -97,6 +97,7 @@ def test_the_demo_shows_a_list_changing_and_leaves_nothing_behind(flaneur, tmp_p
     scratch.mkdir()
     monkeypatch.setenv("TMPDIR", str(scratch))
     output = flaneur.run("demo").stdout
+    assert "km on foot" in output.partition("a day out")[2]
 
     before, after = output.split("They check in at")
     lists = [re.findall(r"^ *\d+ +(\S.*?)  ", part, re.MULTILINE) for part in (before, after)]

@@ -1,0 +1,1 @@
+"""A day out: an ordered walk that maximises relevance and coverage within a time and a distance."""
