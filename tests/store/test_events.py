@@ -5,14 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from flaneur import Place
+from flaneur import Place, read_checkins
+from flaneur.batch.export import export
 from flaneur.models.events.changes import Edits
 from flaneur.store import writer as writing
 from flaneur.store.head import Cursor
 from flaneur.store.model_versions import stored_visits
 from flaneur.store.replica import Replica
 from flaneur.store.writer import FencedError, Move
-from tests.models.engine.streams import catalogue, event, merge, mixed_stream
+from tests.models.engine.streams import catalogue, event, merge, mixed_stream, undo
 from tests.support.exact import assert_holds_exactly, batch_state, stored_state
 from tests.support.writing import checkin, fold_and_trim, forget, new_writer, write
 
@@ -83,3 +84,24 @@ def test_an_imported_marker_erases_its_user_and_is_cleared_from_the_journal(stor
     write(writer, list(markers.export()))
     assert (store.has_user("ann"), store.has_user("bob")) == (False, True)
     assert store.head().erasure_pending
+
+
+def merging_midway(writer, users):
+    """A progress callback that merges users in pairs, and undoes a visit, after the first page."""
+    events = [merge(f"u{n}", f"u{n + 1}") for n in range(0, users, 2)] + [undo(checkin("u1", "p1"))]
+    unsent = [events]
+    return lambda _: unsent and write(writer, unsent.pop())
+
+
+def test_a_scan_for_a_retrain_follows_corrections_made_while_it_runs(store, writer):
+    write(writer, [checkin(f"u{n}", f"p{n}") for n in range(1200)])
+    scanned = stored_visits(Replica(store), merging_midway(writer, 1200))
+    assert sorted(scanned.tolist()) == sorted(stored_visits(Replica(store)).tolist())
+    assert len(scanned) == 1199
+
+
+def test_an_export_loses_nothing_to_a_merge_made_while_it_runs(store, writer, tmp_path):
+    write(writer, [checkin(f"u{n}", f"p{n}") for n in range(1200)])
+    export(store, tmp_path / "export", merging_midway(writer, 1200))
+    places = {each.poi_id for each in read_checkins(tmp_path / "export/checkins.csv")}
+    assert places | {"p1"} == {f"p{n}" for n in range(1200)}
