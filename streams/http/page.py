@@ -1,4 +1,4 @@
-"""The map's files, and the policy that keeps the page to this server."""
+"""The console's files, and the policy that keeps the page to this server."""
 
 import re
 from pathlib import Path
@@ -20,7 +20,11 @@ _TILE_SERVER = re.compile(r"(https?://(\{s\}\.)?[A-Za-z0-9.-]+(:\d+)?)/.*\{z\}.*
 
 FILES = {
     "/": _WEB / "index.html",
-    **{f"/static/{file.name}": file for file in _WEB.iterdir() if file.suffix in _TYPES},
+    **{
+        f"/static/{file.relative_to(_WEB).as_posix()}": file
+        for file in _WEB.rglob("*")
+        if file.suffix in _TYPES
+    },
     **{f"/static/{name}": Path(leaflet.BASE_DIR, name) for name in ("leaflet.js", "leaflet.css")},
 }
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from flaneur.models.messages.queries import BaseQuery
 from flaneur.models.messages.report import Report
 from flaneur.store.settings import Settings
+from flaneur.store.store import Store
 from flaneur.streams.client.records import Record, Topic
 from flaneur.streams.client.sender import Position
 
@@ -27,6 +28,7 @@ class Server(Worker, Protocol):
     """A worker that answers queries."""
 
     settings: Settings
+    store: Store
 
     async def answer(self, model: type[BaseQuery], encoded: bytes) -> Any:
         """The reply to a query of this kind, or a `Failure`."""

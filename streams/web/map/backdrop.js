@@ -1,6 +1,6 @@
 // With no tile server, the city is drawn from its own places: each a faint dot with a soft halo.
 
-import { call } from "./server.js";
+import { call } from "../core/server.js";
 
 const clamp = (value, limit) => Math.max(-limit, Math.min(limit, value));
 
@@ -48,7 +48,7 @@ export const Backdrop = L.GridLayer.extend({
     pen.scale(devicePixelRatio, devicePixelRatio);
 
     const scale = 2 ** z;
-    const halo = Math.min(Math.max(scale / 520, 4), 120);
+    const halo = Math.min(Math.max(scale / 520, 9), 120);
     const reaches = (at, tileIndex) => Math.abs(at * scale - (tileIndex + 0.5) * size) < size / 2 + 2 * halo;
     const near = this.points
       .filter((point) => reaches(point.x, x) && reaches(point.y, y))

@@ -1,6 +1,7 @@
 // The figures in the header.
 
-import { $, ago, number } from "./dom.js";
+import { $ } from "./dom.js";
+import { ago, number } from "./format.js";
 
 const WINDOW_MS = 5000;
 const samples = [];

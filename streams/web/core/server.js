@@ -5,7 +5,9 @@ import { $, prompt } from "./dom.js";
 const TIMEOUT_MS = 40_000;
 let signingIn = null;
 
-/** GETs a path, or POSTs `body` to it. Throws an Error whose message is fit to show. */
+export const hasToken = () => sessionStorage.getItem("token") !== null;
+
+/** GETs a path, or POSTs `body` to it. Throws an Error with a message fit to show, and the worker's `code`. */
 export async function call(path, body) {
   const token = sessionStorage.getItem("token");
   const response = await fetch(path, {
@@ -23,7 +25,8 @@ export async function call(path, body) {
   }
   if (response.ok) return response.json();
   const failure = await response.json().catch(() => null);
-  throw new Error(failure?.error?.message ?? `The worker replied with status ${response.status}.`);
+  const { code, message = `The worker replied with status ${response.status}.` } = failure?.error ?? {};
+  throw Object.assign(new Error(message), { code });
 }
 
 async function signIn(refused) {
