@@ -186,7 +186,7 @@ def _improve(
 def _follow(
     problem: Problem, places: Array, arrivals: Array, first: int, km: float, value: float
 ) -> tuple[float, float]:
-    """Go on from some stops, filling in arrivals. Returns the length, and the value or `_BROKEN`."""
+    """Go on from some stops, filling in arrivals. Returns the km, and the value or `_BROKEN`."""
     for n in range(first, len(places)):
         arrivals[n], km, gain = visit(problem, places[:n], arrivals, km, places[n])
         if arrivals[n] < 0:

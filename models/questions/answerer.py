@@ -33,11 +33,8 @@ def reply_to(ranked: RankedList) -> Recommendation:
     question, chosen = ranked.question, ranked.choose()
     picks, diversity = ranked.pipeline.describe(chosen.size)
     values = heading(question, ranked.pipeline.shared)
-    values["score"], values["coverage"], values["diversity"] = (
-        chosen.score,
-        chosen.coverage,
-        diversity,
-    )
+    values["score"], values["coverage"] = chosen.score, chosen.coverage
+    values["diversity"] = diversity
     values["items"] = [trusted(Item, fields) for fields in item_fields(ranked, picks)]
     values["explanations"] = explain(ranked, chosen.size) if question.query.explain else None
     return trusted(Recommendation, values)

@@ -8,6 +8,8 @@ from flaneur.models.compute.jit import Array, lean
 from flaneur.models.places.arrays import DESTINATION, ERRAND
 from flaneur.models.places.table import Places
 from flaneur.models.questions.question import Question, place_numbers
+from flaneur.models.ranking.pipeline import NO_PLACES
+from flaneur.models.request import NO_PLACE
 from flaneur.models.retrieval import filters as f
 from flaneur.models.retrieval.filters import Condition
 from flaneur.models.retrieval.quadtree import DESTINATIONS, ERRANDS, FIRST_CATEGORY, Forest
@@ -74,10 +76,11 @@ def scope_of(question: Question, places: Places, forest: Forest) -> Scope:
     if query.open != "any" and len(places.hours) > 1:
         conditions.append(_OPEN)
 
-    barred = [place for place in (request.from_place, question.similar_to) if place >= 0]
+    barred = [*{request.from_place, question.similar_to} - {NO_PLACE}]
     if query.exclude_poi_ids:
         barred += find_places(places, query.exclude_poi_ids).tolist()
-    return Scope(conditions, trees, np.array(barred, np.int32), wanted, unwanted)
+    not_listed = np.array(barred, np.int32) if barred else NO_PLACES
+    return Scope(conditions, trees, not_listed, wanted, unwanted)
 
 
 def attributes_match(places: Places, where: dict[str, Any]) -> Condition:

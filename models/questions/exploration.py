@@ -3,15 +3,20 @@
 The draw depends on the user and the local day, so a list is steady through the day.
 """
 
+import math
 import zlib
 
 import numpy as np
 
-from flaneur.models.compute.jit import Array
+from flaneur.models.compute.fast_math import mix, u64
+from flaneur.models.compute.jit import Array, Direct, lean
+from flaneur.models.compute.simd import LANES
 from flaneur.models.questions.question import Question
 from flaneur.models.ranking.pipeline import Pipeline
+from flaneur.models.ranking.selection import DROPPED
 from flaneur.models.retrieval.quadtree import UNTRIED
 from flaneur.models.units import DAY
+from flaneur.models.workspace import Workspace
 
 NEAR_ENOUGH_KM = 5.0
 """An untried place fits if it is no farther than this, or than some place in the list."""
@@ -37,24 +42,30 @@ def slots_for(question: Question, pipeline: Pipeline) -> int:
 
 def draw(question: Question, pipeline: Pipeline, picks: Array, slots: int) -> Array:
     """Up to `slots` untried candidates that fit, each drawn in proportion to its relevance."""
-    squared_km = np.exp(pipeline.values("from_anchor_area")) - 1
-    fits = pipeline.shared.indexed().untried(pipeline.places) & np.isfinite(pipeline.scores)
-    fits &= squared_km <= max(squared_km[picks].max(), NEAR_ENOUGH_KM**2)
-    fits &= pipeline.values("likely_shut") <= 0
-    fits &= ~pipeline.work.traits["sensitive"][
-        pipeline.work.candidates.about["category"][: len(fits)]
-    ]
-    fits[picks] = False
-    fitting = np.flatnonzero(fits)
-    chance = _uniform(pipeline.places[fitting], seed_of(question))
-    exposure = min(EXPOSURE * question.query.explored_share(), 1)
-    fitting, chance = fitting[chance < exposure], chance[chance < exposure] / exposure
-    gumbel = -np.log(-np.log(chance))
-    return fitting[np.argsort(-(pipeline.scores[fitting] + gumbel))[:slots]]
+    exposure = min(EXPOSURE * question.query.explored_share(), 1.0)
+    untried, keys = pipeline.shared.indexed().untried(pipeline.places), np.empty(pipeline.scored)
+    untried[picks] = False
+    _draw_keys(pipeline.pinned, untried, picks, seed_of(question), exposure, keys)
+    drawn = (keys > DROPPED).nonzero()[0]
+    return drawn[(-keys[drawn]).argsort()[:slots]]
 
 
-def _uniform(places: Array, seed: int) -> Array:
-    """A number between 0 and 1 for each place, that depends on nothing else but the seed."""
-    bits = (places.astype(np.uint64) + np.uint64(seed << 32)) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ bits >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
-    return ((bits >> np.uint64(40)) + 0.5) / 2**24
+@lean
+def draw_keys(
+    work: Workspace, untried: Array, picks: Array, seed: int, exposure: float, keys: Array
+) -> None:
+    """A score plus Gumbel noise, which depends only on the place and the seed, or `DROPPED`."""
+    farthest = math.log(1 + NEAR_ENOUGH_KM**2)
+    for i in picks:
+        farthest = max(farthest, work.tiles[i // LANES].from_anchor_area[i % LANES])
+    for i in range(len(keys)):
+        tile, lane, keys[i] = work.tiles[i // LANES], i % LANES, DROPPED
+        if not untried[i] or work.traits[work.candidates.about[i].category].sensitive:
+            continue
+        bits = mix(u64(seed << 31 | work.candidates.place[i]))
+        chance = (float(bits >> u64(40)) + 0.5) / 2**24 / exposure
+        if chance < 1 and tile.from_anchor_area[lane] <= farthest and tile.likely_shut[lane] <= 0:
+            keys[i] = work.candidates.score[i] - math.log(-math.log(chance))
+
+
+_draw_keys = Direct(draw_keys)

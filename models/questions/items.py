@@ -10,6 +10,7 @@ from flaneur.models.features.families import REASONS
 from flaneur.models.feedback.adjustments import is_personal
 from flaneur.models.geo import timezones
 from flaneur.models.geo.distance import E7
+from flaneur.models.messages.replies import Item
 from flaneur.models.places.fields import CATEGORY, NAME
 from flaneur.models.places.hours import NEVER_SHUTS
 from flaneur.models.places.slot_counts import DAYS, PARTS_OF_DAY, part_of
@@ -28,6 +29,7 @@ EARLIEST, LATEST = (
 )
 """The epoch seconds between which ISO 8601 can write a time in any zone."""
 
+_BLANK_ITEM: dict[str, Any] = dict.fromkeys(Item.model_fields) | {"boosted": False}
 _PARTS_OF_WEEK = [f"{day} {part}" for day in DAYS for part in PARTS_OF_DAY]
 # Without a position in the query, nothing may say how near a place is to the last check-in.
 _NEAR = {r.LAST_VISIT: "in an area you visit", r.PLACE: "close by", r.POSITION: "{near}"}
@@ -42,40 +44,30 @@ _part_of = part_of.py_func  # type: ignore[attr-defined]
 def item_fields(ranked: RankedList, picks: Array) -> list[dict[str, Any]]:
     """A sensitive place gets no reason that names its category or ties it to the user."""
     request, places = ranked.question.request, ranked.pipeline.shared.places
-    poi_ids, texts, about = places.fields.poi_ids, places.texts, places.categories.for_reply
-    positioned, beta, least = (
-        request.anchor == r.POSITION,
-        request.beta,
-        WORTH_SAYING * (1 - request.beta),
-    )
-    moment = request.anchor, _part_of(request.local)
-    items, covered = [], set()
+    poi_ids, text, about = places.fields.poi_ids, places.texts.item, places.categories.for_reply
+    anchor, part, beta = request.anchor, _part_of(request.local), request.beta
+    least, items, covered = WORTH_SAYING * (1 - beta), [], set()
     for place, lat, lon, hours, attributes, codes, km, relevance, gain, until in picks.tolist():
-        categories, main, sensitive = about(texts[place, CATEGORY])
-        reasons = list(_words(codes, main, sensitive, moment))
-        if positioned and "{near}" in reasons:
-            away = f"{km:.1f} km away" if km > 0.99 else f"{km * 100 + 0.51:.0f}0 m away"
-            reasons[reasons.index("{near}")] = away
-        if main and beta * gain > least * relevance and main not in covered:
+        item = _BLANK_ITEM.copy()
+        categories, main, sensitive = about(text(place, CATEGORY))
+        item["poi_id"], item["name"] = poi_ids[place], text(place, NAME)
+        item["lat"], item["lon"], item["categories"] = lat / E7, lon / E7, [*categories]
+        item["attributes"] = places.attributes.of(attributes) if attributes else {}
+        item["relevance"], item["coverage_gain"] = relevance, gain
+        item["reasons"] = reasons = [*_words(codes, main, sensitive, anchor, part)]
+        if anchor == r.POSITION:
+            item["distance_km"] = km
+            if "{near}" in reasons:
+                away = f"{km:.1f} km away" if km > 0.99 else f"{km * 100 + 0.51:.0f}0 m away"
+                reasons[reasons.index("{near}")] = away
+        if hours:
+            item["is_open"] = until > 0
+            if 0 < until < NEVER_SHUTS:
+                item["open_until"] = local_time(ranked, place, until)
+        if beta * gain > least * relevance and main and main not in covered:
             reasons.append(f"adds {main}")
         covered.add(main)
-        items.append(
-            {
-                "poi_id": poi_ids[place],
-                "name": texts[place, NAME],
-                "lat": lat / E7,
-                "lon": lon / E7,
-                "categories": categories.copy(),
-                "attributes": places.attributes.of(attributes) if attributes else {},
-                "distance_km": km if positioned else None,
-                "is_open": until > 0 if hours else None,
-                "open_until": local_time(ranked, place, until) if 0 < until < NEVER_SHUTS else None,
-                "relevance": relevance,
-                "coverage_gain": gain,
-                "boosted": False,
-                "reasons": reasons,
-            }
-        )
+        items.append(item)
     if request.model != r.BLEND:
         _add_plain_reasons(ranked, picks, items)
     if ranked.adjustments or len(ranked.explored):
@@ -85,7 +77,7 @@ def item_fields(ranked: RankedList, picks: Array) -> list[dict[str, Any]]:
 
 def local_time(ranked: RankedList, place: int, time: int) -> str:
     """ISO 8601 on a place's own clock."""
-    return _iso(int(ranked.pipeline.shared.places.rows["zone"][place]), time)
+    return _iso(ranked.pipeline.shared.places.rows["zone"].item(place), time)
 
 
 @lru_cache(1024)
@@ -96,7 +88,7 @@ def _iso(zone: int, time: int) -> str:
 
 @lru_cache(2**14)
 def _words(
-    codes: int, main: str | None, sensitive: bool, moment: tuple[int, int]
+    codes: int, main: str | None, sensitive: bool, anchor: int, part: int
 ) -> tuple[str, ...]:
     """The first two different reasons that may be said."""
     said: list[str] = []
@@ -104,11 +96,11 @@ def _words(
         reason = REASONS[code - 1]
         words: str | None = reason.words
         if words == "{near}":
-            words = _NEAR.get(moment[0])
+            words = _NEAR.get(anchor)
         elif sensitive or (not main and "{category}" in reason.words):
             words = reason.discreet
         else:
-            words = reason.words.format(category=main, part_of_week=_PARTS_OF_WEEK[moment[1]])
+            words = reason.words.format(category=main, part_of_week=_PARTS_OF_WEEK[part])
         if words and words not in said:
             said.append(words)
     return tuple(said[:2])

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from flaneur.models.geo import gazetteer, timezones
 from flaneur.models.geo.distance import E7, KM_PER_E7
 from flaneur.models.messages.queries import Query
 from flaneur.models.messages.replies import QueryError
-from flaneur.models.places.arrays import ERRAND, PRIVATE
+from flaneur.models.places.arrays import ERRAND, PLACE, PRIVATE
 from flaneur.models.places.cities import Area
 from flaneur.models.places.table import Places
 from flaneur.models.request import Request
@@ -40,6 +41,7 @@ _MODELS = {
     "bprlr1": (r.BPRLR1, "uniform"),
     "bprlr2": (r.BPR, "nearby"),
 }
+_POSITION = itemgetter(*map((PLACE.names or ()).index, ("lat", "lon", "city", "zone")))
 _EVERYWHERE = (-90 * E7, 90 * E7, -180 * E7, 360 * E7)
 
 
@@ -162,8 +164,8 @@ def _anchor(
 
 
 def _at_place(places: Places, kind: int, place: int, gap: int) -> Anchor:
-    row = places.rows[place]
-    return Anchor(kind, int(row["lat"]), int(row["lon"]), int(row["city"]), int(row["zone"]), gap)
+    lat, lon, city, zone = _POSITION(places.rows.item(place))
+    return Anchor(kind, lat, lon, city, zone, gap)
 
 
 def _at_position(places: Places, kind: int, lat: float, lon: float, gap: int) -> Anchor:
@@ -207,12 +209,8 @@ def _reach(query: Query, anchor: Anchor, area: Area | None) -> tuple[float, tupl
     radius_km = query.radius_km or 0.0
     if query.bbox:
         west, south, east, north = (round(degrees * E7) for degrees in query.bbox)
-        return radius_km, (
-            south,
-            north,
-            west,
-            east - west if west <= east else east - west + 360 * E7,
-        )
+        width = east - west if west <= east else east - west + 360 * E7
+        return radius_km, (south, north, west, width)
     if not radius_km:
         if area:
             return 0.0, _box(*area.box)

@@ -76,7 +76,7 @@ class RankedList:
         if chosen.size == pipeline.request.k and (
             slots := exploration.slots_for(self.question, pipeline)
         ):
-            chosen = self._explore(slots)
+            chosen = self._explore(chosen, slots)
         return chosen
 
     def _start(self, suggest: bool) -> int:
@@ -130,21 +130,21 @@ class RankedList:
                 found += fully or pipeline.search_categories([category], 8)
         return found
 
-    def _explore(self, slots: int) -> Chosen:
+    def _explore(self, chosen: Chosen, slots: int) -> Chosen:
         """Give the last slots to untried places, by choosing again with no other candidates."""
         pipeline, k = self.pipeline, self.pipeline.request.k
         pipeline.search(exploration.TREES, exploration.WANTED + 8 * slots)
         self.score()
-        chosen = self._select()
         picks = pipeline.work.selection.chosen[: chosen.size].copy()
         self.explored = exploration.draw(self.question, pipeline, picks, slots)
         if not len(self.explored):
             return chosen
-        scores, kept = (
-            pipeline.scores.copy(),
-            np.append(picks[: k - len(self.explored)], self.explored),
-        )
+        scores = pipeline.scores.copy()
+        kept = np.concatenate((picks[: k - len(self.explored)], self.explored))
         pipeline.scores[:], pipeline.scores[kept] = DROPPED, scores[kept]
         mixed = self._select()
         pipeline.scores[:] = scores
-        return mixed if mixed.size == k else self._select()
+        if mixed.size == k:
+            return mixed
+        self.explored = NO_PLACES  # One had a pick's name or its value for `one_per`.
+        return self._select()

@@ -22,7 +22,7 @@ def ask_everything() -> None:
     shared.apply(Edited([{"poi_id": poi_id, **fields} for poi_id in "abc"]))
     answerer, records = Answerer(shared), {"u": h.BLANK}
     for query in (
-        Query(k=1, explain=["a", "b", "c"], categories=["Park"]),
+        Query(k=1, explore=1, explain=["a", "b", "c"], categories=["Park"]),
         Query(similar_to="a"),
         Query(user_ids=["u"], bbox=(2, 48, 3, 49)),
     ):
