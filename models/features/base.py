@@ -31,6 +31,10 @@ class Reason(NamedTuple):
     """What is said instead of a sensitive place, or when no category can be named."""
     held_back: str | None = None
     """What is said when the same signals lowered the score."""
+    among_picks: float = 0.0
+    """For what is true of most picks: the least lift, as a multiple of the picks' mean."""
+    last_resort: bool = False
+    """Said only of a place that has no other reason."""
 
 
 class Sizes(NamedTuple):

@@ -34,6 +34,16 @@ def city_time(clock: Any, time: int) -> int:
 
 
 @inline
-def advance(clock: Any, time: int) -> None:
+def advance(clock: Any, time: int, is_young: bool) -> None:
+    """A young clock goes back for a much older check-in: a stray one came before a backfill."""
     if time > clock.newest:
         clock.skipped, clock.newest = time - city_time(clock, time), time
+    elif is_young and time < i64(clock.newest) - LATEST_ARRIVAL:
+        clock.skipped, clock.newest = 0, time
+
+
+@inline
+def follow_place(clocks: Any, city: int) -> None:
+    """A city whose places were all visited before they were located takes over their clock."""
+    if not clocks[city].newest:
+        clocks[city].newest, clocks[city].skipped = clocks[0].newest, clocks[0].skipped

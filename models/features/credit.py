@@ -16,6 +16,8 @@ TRUSTED_AFTER, TRUSTED_PLACES = 2 * DAY, 2
 MOST_REPEATS = 30
 """A user's check-ins at one place count up to this many, and at most one an hour."""
 NEWCOMERS_FADE = 7 * DAY
+YOUNG_CITY = 20
+"""The first visits that it takes to tell what is usual in a city."""
 
 FAMILY = Family(
     state={
@@ -36,7 +38,7 @@ def trust_in(state: Any, city: int, history: Any, time: int, since_here: int) ->
     if not history.repeats:
         totals.first_visits += 1
         totals.trust += earned
-    usual = f32(totals.trust / (totals.first_visits + 20))
+    usual = f32(totals.trust / (totals.first_visits + YOUNG_CITY))
     return max(earned, min(f32(2) - f32(8) * usual, f32(1)))
 
 

@@ -83,7 +83,8 @@ def learn(
         since_here = gap if before == place else LONG_AGO
         trust = credit.trust_in(state, places[place].city, history[i], time, since_here)
         if trust >= TRUSTED:
-            city_clock.advance(clock, time)
+            is_young = state.city_trust[places[place].city].first_visits < credit.YOUNG_CITY
+            city_clock.advance(clock, time, is_young)
         time = city_time(clock, time)
         visit = Visit(
             place=place,
@@ -141,6 +142,8 @@ def refresh(state: Any, places: Array, hours: Array, traits: Array, changed: Arr
     """Follow edits to places."""
     for place in changed:
         categories.follow_category(state, places, hours, traits, i64(place))
+        if state.popularity[place].born:
+            city_clock.follow_place(state.clocks, places[place].city)
 
 
 @lean

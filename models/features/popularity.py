@@ -10,6 +10,7 @@ from flaneur.models.compute.jit import Array, inline, part
 from flaneur.models.compute.recency_lists import find, push
 from flaneur.models.compute.simd import LANES, gather, load, smaller, store
 from flaneur.models.features.base import FAR, TRUSTED, Family, Reason, Table, Visit
+from flaneur.models.features.city_clock import city_time
 from flaneur.models.geo.distance import NOWHERE, east_scale, squared_km
 from flaneur.models.units import DAY, HOUR
 from flaneur.models.workspace import Workspace
@@ -51,8 +52,9 @@ FAMILY = Family(
             at_least={"visitors": 11, "standing": 5},
             discreet="popular here",
             held_back="fewer visitors",
+            among_picks=1.15,
         ),
-        Reason("popular here", ("visitors", "habit"), at_least={"visitors": 6, "standing": 1.5}),
+        Reason("popular here", ("visitors", "habit"), at_least={"visitors": 6}, last_resort=True),
         Reason(
             "popular lately",
             ("burst", "today", "trend", "idle", "visitors_ago"),
@@ -92,10 +94,13 @@ def _add_first_visits(counts: Any, time: int, fast: float, slow: float) -> None:
 
 @inline
 def learn(state: Any, places: Array, visit: Visit, drawn: float) -> None:
-    counts = state.popularity[visit.place]
+    counts, city = state.popularity[visit.place], places[visit.place].city
     if not counts.born:
         counts.born = counts.seen = visit.time
     if visit.trust >= TRUSTED:
+        # A place's times can be ahead of its city's clock if that went back, or the place moved.
+        now = city_time(state.clocks[city], i64(state.clocks[city].newest))
+        counts.seen = min(counts.seen, now)
         counts.born, idle = min(counts.born, visit.time), f32(max(visit.time - counts.seen, 0))
         counts.burst *= exp(-idle / f32(BURST))
         counts.today *= exp(-idle / f32(TODAY))
@@ -111,7 +116,7 @@ def learn(state: Any, places: Array, visit: Visit, drawn: float) -> None:
     if visit.previous >= 0:
         counts.wait += visit.credit * log(f32(min(visit.gap, 7 * DAY) + 60) / f32(4 * HOUR))
     if visit.trust >= TRUSTED:
-        latest = state.just_tried[places[visit.place].city]
+        latest = state.just_tried[city]
         push(latest, visit.place + 1, find(latest, visit.place + 1))
 
 

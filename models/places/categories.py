@@ -118,6 +118,8 @@ class Categories:
             label, numbers = self.label_of(text), self.numbers_in(text)
             is_named = numbers and not (label.sensitive or label.private or label.errand)
             main = self.short_name(numbers[0]) if is_named else None
+            if main and main.casefold().startswith(("other ", "general ", "misc")):
+                main = None
             found = self._for_reply[text] = self.names_in(text), main, label.sensitive
         return found
 

@@ -30,6 +30,8 @@ def _bound(name: str, value: float) -> float:
 
 _COUNT, _ROW_COUNT = len(REASONS), len(ROWS)
 _RESTS_ON = np.array([np.isin(ROWS, reason.signals) for reason in REASONS])
+_AMONG_PICKS = np.array([reason.among_picks for reason in REASONS])
+_LAST_RESORT = np.array([reason.last_resort for reason in REASONS])
 _BOUNDS = np.array(
     [
         (number, ROWS.index(name), sign, sign * _bound(name, value) - 1e-4)
@@ -118,8 +120,9 @@ def _choose_reasons(work: Workspace, ranker: Ranker, chosen: Array, first: int) 
         for lane in range(len(chosen)):
             mean += lift[lane] / f32(len(chosen))
         for lane in range(len(chosen)):
-            counts = lift[lane] > LEAST_LIFT and not wrong[lane]
-            lift[lane] = lift[lane] - f32(SHARED_LIFT) * mean if counts else -np.inf
+            counts = lift[lane] > max(LEAST_LIFT, _AMONG_PICKS[reason] * mean) and not wrong[lane]
+            priority = -1e9 if _LAST_RESORT[reason] else lift[lane] - SHARED_LIFT * mean
+            lift[lane] = priority if counts else -np.inf
 
     for lane in range(len(chosen)):
         for position in range(_KEPT):
@@ -127,7 +130,7 @@ def _choose_reasons(work: Workspace, ranker: Ranker, chosen: Array, first: int) 
             for reason in range(1, _COUNT):
                 if lifts[reason * LANES + lane] > lifts[best * LANES + lane]:
                     best = reason
-            if lifts[best * LANES + lane] > -np.inf:
+            if lifts[best * LANES + lane] > -np.inf and not (position and _LAST_RESORT[best]):
                 work.selection.picks[first + lane].reasons |= (best + 1) << 8 * position
                 lifts[best * LANES + lane] = -np.inf
 
