@@ -7,6 +7,7 @@ import numpy as np
 
 from flaneur.models.algorithms import bpr_online
 from flaneur.models.algorithms.bpr import PlaceFactors
+from flaneur.models.algorithms.negative_sampling import Regions
 from flaneur.models.compute.growth import grown
 from flaneur.models.compute.jit import Array
 from flaneur.models.events.changes import (
@@ -66,6 +67,7 @@ class SharedState:
         """Places that were declared, and have had no check-in or catalogue entry yet."""
         self.repairs_asked = self.repairs_done = 0
         """While they differ, some users' records may need repair: see `events/upkeep.py`."""
+        self.regions = Regions()
         self.index: Index | None = None
         """Kept only by a process that answers queries."""
         self.unindexed: set[int] | None = None

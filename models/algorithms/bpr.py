@@ -115,19 +115,18 @@ def seed_vector(seed: int, out: Array) -> None:
 
 @kernel
 def fold_in(
-    user: Array, factors: Array, bias: Array, places: Array, place_count: int, seed: int
+    user: Array, factors: Array, bias: Array, places: Array, others: Array, seed: int
 ) -> None:
-    """Fit a user's vector afresh from their `places`, in bounded time. Places stay as they are."""
+    """Fit a user's vector afresh from their `places` against `others`, in bounded time."""
     seed_vector(seed, user)
-    if len(places) == 0:
+    if len(places) == 0 or len(others) == 0:
         return
     steps = min(FOLD_IN_STEPS, 16 * len(places))
-    bits, pairs = mix(seed), np.empty((steps, 2), np.uint32)
+    pairs = np.empty((steps, 2), np.uint32)
     for done in range(steps):
-        bits = mix(bits)
         # A long history is sampled evenly, and a short one is gone through several times.
         turn = done * len(places) // steps if len(places) > steps else done % len(places)
-        pairs[done, 0], pairs[done, 1] = places[turn], below(bits, place_count)
+        pairs[done, 0], pairs[done, 1] = places[turn], others[done % len(others)]
     for done in range(steps):
         for place in pairs[min(done + 6, steps - 1)]:
             fetch(factors, bias, place)

@@ -9,6 +9,7 @@ import numpy as np
 
 from flaneur.models.algorithms import bpr
 from flaneur.models.algorithms.bpr import PlaceFactors
+from flaneur.models.algorithms.negative_sampling import draw_from_region
 from flaneur.models.compute.fast_math import f32, u64
 from flaneur.models.compute.jit import Array, kernel, lean, part
 from flaneur.models.users import record as h
@@ -28,18 +29,21 @@ def load_vector(
     buffers: UserBuffers,
     record: Array,
     distinct: int,
+    places: Array,
     factors: PlaceFactors,
     training: int,
     known_places: int,
 ) -> None:
-    """Put a tallied user's vector on the desk, refitting it if it is from another training."""
+    """Put a tallied user's vector in the buffers, refitting it if it is from another training."""
     if record[h.TRAINING] == training:
         h.read_vector(record, buffers.vector)
         return
     for row in range(distinct):
         buffers.spots[0, row] = buffers.tally[row, h.PLACE]
     seed, visited = u64(h.unsigned(record[h.PERSON])), buffers.spots[0, :distinct]
-    bpr.fold_in(buffers.vector, factors.vectors, factors.bias, visited, known_places, seed)
+    others = buffers.spots[1, : min(bpr.FOLD_IN_STEPS, known_places)]
+    drawn = draw_from_region(places, visited, known_places, seed, others)
+    bpr.fold_in(buffers.vector, factors.vectors, factors.bias, visited, others[:drawn], seed)
 
 
 @lean
@@ -65,6 +69,7 @@ def take_steps(factors: PlaceFactors, vectors: Array, steps: Array, vector: Arra
 @kernel
 def update_user_vectors(
     buffers: UserBuffers,
+    places: Array,
     factors: PlaceFactors,
     training: int,
     known_places: int,
@@ -82,7 +87,7 @@ def update_user_vectors(
         if new.starts[user + 1] > new.starts[user]:
             record = old.words[old.starts[user] : old.starts[user + 1]]
             distinct = h.tally_all(buffers, record) if record[h.TRAINING] != training else 0
-            load_vector(buffers, record, distinct, factors, training, known_places)
+            load_vector(buffers, record, distinct, places, factors, training, known_places)
             for f in range(len(buffers.vector)):
                 vectors[user, f] = learnt[user, f] = h.stored(buffers.vector[f])
 

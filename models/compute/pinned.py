@@ -23,7 +23,7 @@ from numba.extending import (
 
 from flaneur.models.compute.jit import Array, Direct, lean
 
-_MOST_BYTES = 16_384
+_MOST_BYTES = 8192
 _INDEX = ir.IntType(32)
 
 
@@ -36,8 +36,7 @@ class Pinned:
             _KINDS[type(value)] = _Address(numba.typeof(value)), Direct(_write)
         self._numba_type_, write = _KINDS[type(value)]
         self._memory = np.empty(_MOST_BYTES // 8, np.int64)
-        self.address = self._memory.ctypes.data
-        write(self._memory, value)
+        self.address = write(self._memory, value)
 
 
 class _Address(types.Type):
@@ -112,5 +111,6 @@ def _copy(_typing: Any, memory: Any, value: Any) -> Any:
 
 
 @lean
-def _write(memory: Array, value: Any) -> None:
+def _write(memory: Array, value: Any) -> int:
     _copy(memory, value)  # type: ignore[call-arg]
+    return memory.ctypes.data

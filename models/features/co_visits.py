@@ -104,15 +104,15 @@ def prepare(work: Workspace, record: Array) -> None:
     slots = scratch.peer_slots[1 : 1 + _weigh_peers(work, u64(h.unsigned(record[h.PERSON])))]
     scratch.peer_slots[0] = len(slots)
 
-    low, high = _cut_off(scratch.peer_weights, slots)
-    spare = MOST_PEERS
-    for slot in slots:
-        spare -= scratch.peer_weights[slot] > high
-    for slot in slots:
-        weight = scratch.peer_weights[slot]
+    weights = work.spare[0, : len(slots)]
+    for i, slot in enumerate(slots):
+        weights[i] = scratch.peer_weights[slot]
+    low, high = _cut_off(weights)
+    spare = MOST_PEERS - _count_above(weights, high)
+    for i, weight in enumerate(weights):
         if weight > high or (weight > low and spare > 0):
             spare -= weight <= high
-            _add_places(work, scratch.peer_tags[slot], weight, now)
+            _add_places(work, scratch.peer_tags[slots[i]], weight, now)
 
 
 @inline
@@ -140,14 +140,20 @@ def _weigh_peers(work: Workspace, person: int) -> int:
 
 
 @inline
-def _cut_off(weights: Array, slots: Array) -> tuple[float, float]:
+def _count_above(weights: Array, limit: float) -> int:
+    count = i32(0)
+    for i in range(u64(len(weights))):
+        count = i32(count + i32(weights[i] > limit))
+    return count
+
+
+@inline
+def _cut_off(weights: Array) -> tuple[float, float]:
     """Close bounds on the weight of the last peer to follow, found by halving."""
-    low, high = f32(0), f32(32 if len(slots) > MOST_PEERS else 0)
+    low, high = f32(0), f32(32 if len(weights) > MOST_PEERS else 0)
     for _ in range(11 if high else 0):
-        middle, above = (low + high) / f32(2), 0
-        for slot in slots:
-            above += weights[slot] > middle
-        low, high = (middle, high) if above > MOST_PEERS else (low, middle)
+        middle = (low + high) / f32(2)
+        low, high = (middle, high) if _count_above(weights, middle) > MOST_PEERS else (low, middle)
     return low, high
 
 

@@ -9,26 +9,20 @@ from flaneur.models.compute.fast_math import f32, log
 from flaneur.models.compute.jit import inline, part
 from flaneur.models.compute.simd import LANES, larger, load, smaller, spread, store
 from flaneur.models.features.base import FAR, Family, Reason
-from flaneur.models.geo.distance import NOWHERE, east_km, east_scale, north_km
+from flaneur.models.geo.distance import east_km, east_scale, north_km
 from flaneur.models.request import AREA, DAY_TRIP_KM
-from flaneur.models.users import record as h
 from flaneur.models.users.summary import FAR_AWAY
 from flaneur.models.workspace import Workspace
 
-TRIED_PLACES = 96
-"""How many of the user's latest new places make up their activity area, as in GeoMF."""
 _USUAL_AREA = (
     *("from_second_last", "from_third_last", "from_favourite", "from_closest"),
-    *("near_usual", "near_at_this_hour", "near_lately", "near_any", "mgm", "fine_mgm"),
+    *("near_usual", "near_at_this_hour", "near_lately", "mgm", "fine_mgm"),
 )
 FAMILY = Family(
     logged=("from_anchor", "from_anchor_area", "from_ahead", *_USUAL_AREA[:-2]),
     plain=("mgm", "fine_mgm"),
     helpers=("east", "north", "too_far"),
-    scratch={
-        "log_mgm": lambda sizes: np.zeros((2, sizes.places + LANES), np.float32),
-        "tried_positions": lambda _: np.zeros((TRIED_PLACES, 2), np.float32),
-    },
+    scratch={"log_mgm": lambda sizes: np.zeros((2, sizes.places + LANES), np.float32)},
     reasons=(
         Reason(
             "{near}",
@@ -46,19 +40,6 @@ FAMILY = Family(
 )
 _ANYWHERE_KM = 2.0
 """In a map's rectangle, every place counts as this far away."""
-
-
-@part
-def prepare(work: Workspace) -> None:
-    positions, request, scale = (
-        work.scratch.tried_positions,
-        work.request,
-        east_scale(work.request.lat),
-    )
-    for i in range(min(work.user.distinct, TRIED_PLACES)):
-        row = work.places[work.buffers.tally[work.user.distinct - 1 - i, h.PLACE]]
-        positions[i, 0] = east_km(row.lon, request.lon, scale) if row.lat != NOWHERE else FAR_AWAY
-        positions[i, 1] = north_km(row.lat, request.lat) if row.lat != NOWHERE else FAR_AWAY
 
 
 @part
@@ -131,10 +112,3 @@ def compute(work: Workspace, first: int, tile: Any) -> None:
     store(tile.near_usual, usual)
     store(tile.near_at_this_hour, at_this_hour)
     store(tile.near_lately, lately)
-
-    activity = spread(0.1)
-    for position in work.scratch.tried_positions[: min(user.distinct, TRIED_PLACES)]:
-        nearness = larger(1.0 - _squared_km(tile, position[0], position[1]), 0)  # reaches 1 km
-        squared_nearness = nearness * nearness
-        activity = activity + squared_nearness * squared_nearness
-    store(tile.near_any, activity)

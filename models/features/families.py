@@ -154,7 +154,6 @@ def prepare(work: Workspace, record: Array) -> None:
     progress.slot = busy_slot(work.counts, request.city, request.local, work.settings.by_part)
     summarise(work, record)
     context.prepare(work, record)
-    distance.prepare(work)
     taste.prepare(work, record)
     co_visits.prepare(work, record)
     transitions.prepare(work)

@@ -20,16 +20,7 @@ TRIED_WINDOW = 256
 _TASTE = np.dtype([(name, "<f4") for name in ("tried", "lately", "at_this_hour", "just_now")])
 
 FAMILY = Family(
-    logged=(
-        "taste",
-        "recent_taste",
-        "hourly_taste",
-        "just_had",
-        "group_taste",
-        "group_recent_taste",
-        "group_hourly_taste",
-        "group_just_had",
-    ),
+    logged=("taste", "recent_taste", "hourly_taste", "just_had", "group_taste", "group_just_had"),
     plain=("bpr",),
     helpers=("bpr_score", "tried"),
     scratch={
@@ -39,14 +30,7 @@ FAMILY = Family(
     reasons=(
         Reason(
             "matches your taste for {category}",
-            (
-                "taste",
-                "recent_taste",
-                "hourly_taste",
-                "group_taste",
-                "group_recent_taste",
-                "group_hourly_taste",
-            ),
+            ("taste", "recent_taste", "hourly_taste", "group_taste"),
             at_least={"taste": 1.3, "tried": 2},
             held_back="not to the user's taste",
         ),
@@ -66,11 +50,12 @@ def prepare(work: Workspace, record: Array) -> None:
         place, ago = visit_back(work, record, back)
         category = work.places[place].category
         if category:
-            hourly, just_now = likeness_of_hour(work.request.local, ago), fade(ago, 3 * HOUR)
-            _add_visit(by_category[category], recency, hourly, just_now)
+            by_category[category].lately += recency
+            by_category[category].at_this_hour += likeness_of_hour(work.request.local, ago)
+            by_category[category].just_now += fade(ago, 3 * HOUR)
             group = work.traits[category].group
             if group:
-                _add_visit(by_group[group], recency, hourly, just_now)
+                by_group[group].just_now += fade(ago, 3 * HOUR)
         recency *= f32(0.93)
     for row in range(max(work.user.distinct - TRIED_WINDOW, 0), work.user.distinct):
         category = work.places[work.buffers.tally[row, h.PLACE]].category
@@ -79,13 +64,6 @@ def prepare(work: Workspace, record: Array) -> None:
             group = work.traits[category].group
             if group:
                 by_group[group].tried += f32(1)
-
-
-@inline
-def _add_visit(taste: Any, recency: float, hourly: float, just_now: float) -> None:
-    taste.lately += recency
-    taste.at_this_hour += hourly
-    taste.just_now += just_now
 
 
 @inline
@@ -106,8 +84,6 @@ def compute(work: Workspace, first: int, tile: Any) -> None:
     store(tile.just_had, gather(by_category.just_now, about.category) + 0.1)
     tried = gather(by_group.tried, about.group)
     store(tile.group_taste, taste_for(work, tried, load(tile.group_share)))
-    store(tile.group_recent_taste, gather(by_group.lately, about.group) + 0.3)
-    store(tile.group_hourly_taste, gather(by_group.at_this_hour, about.group) + 0.3)
     store(tile.group_just_had, gather(by_group.just_now, about.group) + 0.1)
 
     factors, vector = work.factors, work.buffers.vector

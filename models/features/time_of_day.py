@@ -15,27 +15,12 @@ USUALLY_OPEN = 0.25
 """With no hours given, a kind of place that is open less often than this loses rank."""
 
 FAMILY = Family(
-    logged=(
-        "place_hour",
-        "place_part",
-        "category_hour",
-        "first_visit_hour",
-        "place_soon",
-        "first_visit_soon",
-    ),
-    helpers=("visits_around_now", "visits_soon", "likely_shut"),
+    logged=("place_hour", "place_part", "category_hour", "first_visit_hour"),
+    helpers=("visits_around_now", "likely_shut"),
     reasons=(
         Reason(
             "busy on {part_of_week}s",
-            (
-                "place_hour",
-                "place_part",
-                "category_hour",
-                "first_visit_hour",
-                "visitors_hour",
-                "place_soon",
-                "first_visit_soon",
-            ),
+            ("place_hour", "place_part", "category_hour", "first_visit_hour", "visitors_hour"),
             at_least={"visitors": 6, "place_part": 1.4},
             held_back="quiet at this hour",
         ),
@@ -66,32 +51,24 @@ def compute(work: Workspace, first: int, tile: Any) -> None:
     store(tile.category_hour, category_hour(work, in_hour, always))
 
     tries, clock = work.state.first_visit_hours, hour % 24
-    before, after, later = (clock + 23) % 24, (clock + 1) % 24, (clock + 2) % 24
+    before, after = (clock + 23) % 24, (clock + 1) % 24
     around = gather(tries[before], row) + gather(tries[clock], row) + gather(tries[after], row)
     all_around = tries[before, ALL_ROWS] + tries[clock, ALL_ROWS] + tries[after, ALL_ROWS]
     share = (all_around + 1) / (tries[24, ALL_ROWS] + 1)
     store(tile.first_visit_hour, smoothed(around / share, gather(tries[24], row), 30.0))
-
-    # A feed is read before setting out.
-    soon_share = (tries[after, ALL_ROWS] + 1) / (tries[24, ALL_ROWS] + 1)
-    soon = gather(tries[after], row) / soon_share
-    store(tile.first_visit_soon, smoothed(soon, gather(tries[24], row), 100.0))
 
     midnight, other_days = hour - clock, (hour + 24) % HOURS
     for lane in range(LANES):
         hours = work.counts.hours[place[lane]]
         beside = i64(hours[midnight + before]) + hours[midnight + after] + hours[other_days]
         tile.visits_around_now[lane] = 2 * i64(hours[hour]) + beside
-        tile.visits_soon[lane] = i64(hours[midnight + after]) + hours[midnight + later]
-    # A place's own shares are of all its check-ins, and weigh as much as its credited ones.
-    checkins = load(tile.checkins)
-    credit = checkins / larger(gather(work.places.checkins, place), 1)
+    # A place's own shares are of all its check-ins. The fewer of those have credit, the more the
+    # shares are one tireless account's doing, and the less they weigh.
+    credited = load(tile.checkins) / larger(gather(work.places.checkins, place), 1)
+    checkins, credit = load(tile.checkins) * credited, credited * credited
     hour_share = (by_category[hour, ALL_ROWS] + 1) / (by_category[HOURS, ALL_ROWS] + 1)
     this_hour = credit * load(tile.visits_around_now) / (5 * hour_share)
     store(tile.place_hour, (this_hour + 10.0 * load(tile.category_hour)) / (checkins + 10.0))
-    all_soon = by_category[midnight + after, ALL_ROWS] + by_category[midnight + later, ALL_ROWS]
-    soon = credit * load(tile.visits_soon) / ((all_soon + 1) / (by_category[HOURS, ALL_ROWS] + 1))
-    store(tile.place_soon, (soon + 15.0 * load(tile.first_visit_soon)) / (checkins + 15.0))
     this_part = credit * gather(work.counts.parts[:, part_of(work.request.local)], place)
     store(tile.place_part, smoothed(this_part * f32(PARTS), checkins, 20.0))
 

@@ -52,6 +52,7 @@ class Pipeline:
     def __init__(self, shared: SharedState) -> None:
         self.shared = shared
         self._shared_arrays: tuple[Any, ...] = (None,)
+        self._sources: tuple[Any, ...] = ()
         self._room: tuple[int, ...] = ()
         self._settings, self._request = np.zeros(1, SETTINGS), np.zeros(1, REQUEST)
 
@@ -68,8 +69,11 @@ class Pipeline:
 
     def start(self, conditions: list[Condition], barred: Array, suggest: bool) -> int:
         """Begin the candidates, and return how many a search should add."""
-        self.conditions, self._filters = conditions, compile_filters(conditions, self._hours)
-        self.scored = 0
+        # Most queries have the conditions of the one before, which are the same objects.
+        sources = *conditions, *self._hours
+        if len(sources) != len(self._sources) or not all(map(is_, sources, self._sources)):
+            self._filters, self._sources = compile_filters(conditions, self._hours), sources
+        self.conditions, self.scored = conditions, 0
         return _start(self.pinned, self._filters, barred, suggest)
 
     def search(
@@ -107,7 +111,7 @@ class Pipeline:
 
     def describe(self, count: int) -> tuple[Array, float]:
         """The picks, and their diversity."""
-        diversity = _describe(self.pinned, self.ranker, self._hours, count)
+        diversity = _describe(self.pinned, self.ranker, self._filters, count)
         return self.work.selection.picks[:count], diversity
 
     def lifts_over_picks(self, which: Array, count: int) -> Array:

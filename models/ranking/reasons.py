@@ -12,9 +12,10 @@ from flaneur.models.compute.jit import Array, inline, lean, part
 from flaneur.models.compute.simd import LANES, load, spread, store, total
 from flaneur.models.features.families import LOGGED, REASONS, ROWS
 from flaneur.models.geo.distance import great_circle_km
-from flaneur.models.places.hours import HoursTable, open_until
+from flaneur.models.places.hours import open_until
 from flaneur.models.ranking.ranker import Ranker, score_tile
 from flaneur.models.request import BLEND, POSITION
+from flaneur.models.retrieval.filters import Filters
 from flaneur.models.workspace import Workspace
 
 LEAST_LIFT = 0.2
@@ -44,7 +45,7 @@ _BOUNDS = np.array(
 
 
 @lean
-def describe(work: Workspace, ranker: Ranker, hours: HoursTable, count: int) -> float:
+def describe(work: Workspace, ranker: Ranker, filters: Filters, count: int) -> float:
     """Fill in the first `count` picks for the reply, and return their diversity."""
     request, selection, candidates = work.request, work.selection, work.candidates
     for n in range(count):
@@ -52,7 +53,7 @@ def describe(work: Workspace, ranker: Ranker, hours: HoursTable, count: int) -> 
         row = work.places[candidates.place[i]]
         pick.place, pick.lat, pick.lon = candidates.place[i], row.lat, row.lon
         pick.hours, pick.attributes = row.hours, row.attributes
-        pick.open_until = open_until(hours, row.hours, request.time)
+        pick.open_until = open_until(filters.hours, row.hours, request.time)
         pick.relevance, pick.gain, pick.reasons = candidates.relevance[i], selection.gains[n], 0
         if request.anchor == POSITION:
             pick.km = great_circle_km(row.lat, row.lon, request.lat, request.lon)

@@ -41,7 +41,10 @@ def _plain_score(work: Workspace, i: int, tile: Any, lane: int) -> float:
     model, row = work.request.model, work.places[work.candidates.place[i]]
     if model == POPULAR or not work.user.distinct:
         return log(f32(1 + row.visitors)) - f32(10) * f32(row.city != work.request.city)
-    geography = work.scratch.log_mgm[0, i] + work.scratch.log_mgm[1, i]
     if model == MGM:
-        return geography
-    return tile.bpr_score[lane] if model == BPR else bpr.fuse(tile.bpr_score[lane], geography)
+        return work.scratch.log_mgm[0, i] + work.scratch.log_mgm[1, i]
+    if model == BPR:
+        return tile.bpr_score[lane]
+    # As in GeoMF, activity draws a user to what is near it. Here that is the latest, as it fades.
+    activity = -work.context.within_hours * tile.from_anchor[lane]
+    return bpr.fuse(tile.bpr_score[lane], (work.scratch.log_mgm[0, i] + activity) / f32(2))

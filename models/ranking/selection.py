@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from flaneur.models.algorithms import lc_poi
+from flaneur.models.algorithms.coverage import category_weight
 from flaneur.models.compute.fast_math import exp, f32, u64
 from flaneur.models.compute.jit import Array, inline, lean, part
 from flaneur.models.features.categories import GROUPS
 from flaneur.models.geo.distance import east_scale, squared_km
 from flaneur.models.limits import MAX_RERANKED
-from flaneur.models.places.slot_counts import cover_of, tfidf_weight
+from flaneur.models.places.slot_counts import cover_of
 from flaneur.models.workspace import Workspace
 
 DROPPED = -np.inf
@@ -92,16 +93,31 @@ def _set_relevance(scores: Array, relevance: Array) -> None:
         relevance[i] = f32(-1) if scores[i] == DROPPED else exp(scores[i] - best)
 
 
-@part
-def _list_categories(work: Workspace) -> None:
-    """Equations 5 and 6. A place in another city covers nothing."""
-    counts, candidates, best_cover = work.counts, work.candidates, work.selection.best_cover
-    city, slot, entry = work.request.city, work.progress.slot, u64(0)
-    city_category = u64(counts.first_city_category[city] if city else 0)
+@inline
+def _weigh_categories(work: Workspace) -> None:
+    """Equation 6. Most categories are in as many cities as the one before, and share its IDF."""
+    counts, city, slot = work.counts, work.request.city, u64(work.progress.slot)
+    checkins, all_cities = counts.city_checkins[city, slot], counts.all_cities[slot]
+    city_category, cities, per_checkin = (
+        u64(counts.first_city_category[city] if city else 0),
+        0,
+        0.0,
+    )
     while city_category:
         about = counts.city_categories[city_category]
-        work.selection.weight[about.category] = tfidf_weight(counts, city_category, slot)
-        city_category = u64(about.next)
+        own = 0 if about.errand else counts.checkins[slot, city_category]
+        if own and counts.cities[slot, about.category] != cities:
+            cities = counts.cities[slot, about.category]
+            per_checkin = category_weight(1, checkins, cities, all_cities)
+        work.selection.weight[about.category], city_category = own * per_checkin, u64(about.next)
+
+
+@part
+def _list_categories(work: Workspace) -> None:
+    """Equation 5. A place in another city covers nothing."""
+    counts, candidates, best_cover = work.counts, work.candidates, work.selection.best_cover
+    city, slot, entry = work.request.city, work.progress.slot, u64(0)
+    _weigh_categories(work)
     for category in range(len(best_cover)):
         best_cover[category] = 0
     for i in range(u64(work.progress.scored)):

@@ -20,7 +20,7 @@ from flaneur.models.geo.distance import KM_PER_E7, east_km, east_scale, north_km
 from flaneur.models.places.arrays import CATEGORY_ROWS
 from flaneur.models.places.slot_counts import cover_of
 from flaneur.models.retrieval import quadtree as ix
-from flaneur.models.retrieval.filters import Filters, offer, outside_box
+from flaneur.models.retrieval.filters import Filters, inside_box, offer, outside_box
 from flaneur.models.workspace import Workspace
 
 MOST_APT = 2.0
@@ -111,8 +111,9 @@ def _search_cell(
         node, square = forest.nodes[u64(-item)], forest.squares[u64(-item)]
         half = max(square.half // 2, 0) + 2 * ix.SMALLEST
         _weigh(work, node, half, scale)
+        is_within = inside_box(cell, square.lat, square.lon, 2 * half)
         for column in range(square.seated):
-            if not outside_box(cell, node[ix.LAT, column], node[ix.LON, column], 0):
+            if is_within or not outside_box(cell, node[ix.LAT, column], node[ix.LON, column], 0):
                 size = _enqueue(
                     heads, queue, size, node[ix.ITEM, column], max(buckets[column], bucket)
                 )

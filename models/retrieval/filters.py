@@ -7,6 +7,7 @@ import numpy as np
 
 from flaneur.models.compute.fast_math import u64
 from flaneur.models.compute.jit import Array, inline, lean, part
+from flaneur.models.compute.pinned import Pinned
 from flaneur.models.geo.distance import E7, great_circle_km
 from flaneur.models.places.arrays import ERRAND, PLACE, PRIVATE
 from flaneur.models.places.hours import HoursTable, open_until
@@ -19,7 +20,7 @@ box and radius."""
 PASSES = -1
 
 _ROW = np.dtype([(name, "<i8") for name in ("column", "operator", "value")])
-_MOST_MASKS = 5
+_MOST_MASKS = 8
 _NO_MASKS = (np.zeros(0, np.bool_),) * _MOST_MASKS
 
 
@@ -32,21 +33,21 @@ class Condition(NamedTuple):
 
 
 class Filters(NamedTuple):
-    """Conditions as kernels take them."""
+    """Conditions as kernels take them, pinned."""
 
     rows: Array
     masks: tuple[Array, ...]
     hours: HoursTable
 
 
-def compile_filters(conditions: list[Condition], hours: HoursTable) -> Filters:
+def compile_filters(conditions: list[Condition], hours: HoursTable) -> Pinned:
     masks: list[Array] = []
     rows = []
     for _, column, operator, value in conditions:
         rows.append((column, operator, len(masks) if operator == AMONG else value))
         if operator == AMONG:
             masks.append(value)
-    return Filters(_as_array(tuple(rows)), (*masks, *_NO_MASKS[len(masks) :]), hours)
+    return Pinned(Filters(_as_array(tuple(rows)), (*masks, *_NO_MASKS[len(masks) :]), hours))
 
 
 @lru_cache(1024)
@@ -64,6 +65,14 @@ def outside_box(box: Any, lat: int, lon: int, margin: int) -> bool:
         or lat - margin > box.north
         or east_of_west > box.width + 2 * margin
     )
+
+
+@inline
+def inside_box(box: Any, lat: int, lon: int, margin: int) -> bool:
+    """Whether all of a square round a position is."""
+    east_of_west = (lon - margin - box.west + 720 * E7) % (360 * E7)
+    fits = east_of_west + 2 * margin <= box.width
+    return fits and lat - margin >= box.south and lat + margin <= box.north
 
 
 @inline

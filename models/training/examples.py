@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from flaneur.models.algorithms import bpr_batch
-from flaneur.models.algorithms.negative_sampling import ANYWHERE, find_nearby
+from flaneur.models.algorithms.negative_sampling import find_nearby, find_regions
 from flaneur.models.compute.jit import Array
 from flaneur.models.compute.simd import LANES
 from flaneur.models.engine import Engine
@@ -107,7 +107,7 @@ class Replay:
         seen = rows["checkins"] > 0
         if not seen.any():
             return np.zeros((self.users, settings.factors), np.float32)
-        near = settings.sampler == "nearby"
+        find = find_nearby if settings.sampler == "nearby" else find_regions
         fitted = bpr_batch.fit(
             starts,
             (np.cumsum(seen) - 1)[self.visits["place"][pairs]],
@@ -115,7 +115,7 @@ class Replay:
             factors=settings.factors,
             seed=settings.seed,
             threads=threads if len(pairs) > _ONE_THREAD_UP_TO else 1,
-            nearby=find_nearby(rows["lat"][seen], rows["lon"][seen]) if near else ANYWHERE,
+            nearby=find(rows["lat"][seen], rows["lon"][seen]),
         )
         places = np.flatnonzero(seen)
         shared.factors.vectors[places], shared.factors.bias[places] = fitted.places, fitted.bias

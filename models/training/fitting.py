@@ -28,7 +28,7 @@ class Schedule(NamedTuple):
     decay: float
 
 
-FROM_NOTHING = Schedule(epochs=16, rate=0.005, decay=0.4)
+FROM_NOTHING = Schedule(epochs=32, rate=0.005, decay=0.4)
 FROM_SHIPPED = Schedule(epochs=4, rate=0.001, decay=1.0)
 
 

@@ -97,7 +97,13 @@ def summarise(work: Workspace, record: Array) -> None:
     user.distinct = h.tally_all(buffers, record)
     user.centres, user.fine_centres = h.load_centres(buffers, record, user.distinct, work.places)
     load_vector(
-        buffers, record, user.distinct, work.factors, settings.training, settings.known_places
+        buffers,
+        record,
+        user.distinct,
+        work.places,
+        work.factors,
+        settings.training,
+        settings.known_places,
     )
 
     user.end, user.visits, ahead = len(record), record[h.RECENT], 0

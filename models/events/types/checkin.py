@@ -64,11 +64,20 @@ def learn(draft: Draft, work: CheckIns, sent: int, after_removal: bool, stamp: i
         visits, first, previous, history, steps = (
             each.take(which, axis=0) for each in (visits, first, previous, history, steps)
         )
+    shared.regions.keep_negatives_in(shared.places.rows, shared.known_places, steps)
     if shared.trained_model.sampler == "nearby":
         _draw_nearby(shared, visits, steps)
     training, vectors = shared.trained_model.training, np.zeros((users, 2 * vector_words), np.int16)
     bpr_online.update_user_vectors(
-        buffers, shared.factors, training, shared.known_places, steps, old, done.records, vectors
+        buffers,
+        shared.places.rows,
+        shared.factors,
+        training,
+        shared.known_places,
+        steps,
+        old,
+        done.records,
+        vectors,
     )
 
     draft.counters["users"] += int(np.count_nonzero(history["places"] == 0))

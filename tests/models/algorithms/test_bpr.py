@@ -39,7 +39,14 @@ def test_folding_in_finds_the_club_and_depends_on_its_inputs_alone(pairs, histor
     _, places, bias = fit(*pairs, PLACES)
     before, users = places.copy(), np.float32([[0] * 32, [np.nan] * 32])
     for user in users:
-        bpr.fold_in(user, places, bias, np.int32(history), PLACES, np.uint64(5))
+        bpr.fold_in(
+            user,
+            places,
+            bias,
+            np.int32(history),
+            np.random.default_rng(0).integers(PLACES, size=128, dtype=np.int32),
+            np.uint64(5),
+        )
     assert clubs_of_best(users[0], places, bias) == {1}
     np.testing.assert_array_equal(*users)
     np.testing.assert_array_equal(places, before)

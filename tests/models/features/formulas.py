@@ -146,7 +146,6 @@ def distance(m, place):
         "near_usual": near(lambda v: np.sqrt(len(v))),
         "near_at_this_hour": near(lambda v: v.likeness.sum()),
         "near_lately": near(lambda v: fade(v.ago, DAY).sum()),
-        "near_any": 0.1 + sum(max(1 - apart(m.offset(each)), 0) ** 4 for each in m.counts),
         "mgm": mgm(15, 50),
         "fine_mgm": mgm(1, 6),
     }
@@ -207,19 +206,14 @@ def time_of_day(m, place, checking_in):
     around = (apart == 0).sum() + ((apart <= 1) & same_days).sum()
     credit, mean_credit = visits.credit.sum(), visits.credit.sum() / max(len(visits), 1)
     in_part = (visits.slot == part_of_week(m.town, m.time)).sum()
+    credit, mean_credit = credit * mean_credit, mean_credit**2
     this_hour = mean_credit * around / (5 * hour_share)
     about_now = hours_apart((every.hour - m.hour) * HOUR) <= 1
-    soon = m.hour // 24 * 24 + (m.hour + np.array([1, 2])) % 24
-    first_visit_soon = lift(every.visitor, every.hour % 24 == soon[0] % 24, 100)[0]
-    soon_share = lift(every.credit, every.hour.isin(soon), 1)[1]
-    coming = mean_credit * visits.hour.isin(soon).sum() / soon_share
-    rhythm = RHYTHM[m.groups[place.category], [m.hour % 24, soon[0] % 24]]
+    rhythm = RHYTHM[m.groups[place.category], [m.hour % 24, (m.hour + 1) % 24]]
     odds = 1 if place.hours or checking_in else rhythm.max()
     return {
         "category_hour": category_hour,
         "first_visit_hour": lift(every.visitor, about_now, 30)[0],
-        "first_visit_soon": first_visit_soon,
-        "place_soon": (coming + 15 * first_visit_soon) / (credit + 15),
         "place_hour": (this_hour + 10 * category_hour) / (credit + 10),
         "place_part": smoothed(28 * mean_credit * in_part, credit, 20),
         "likely_shut": -np.log(min(odds / 0.25, 1)) / (1 + around / 5),
@@ -238,8 +232,6 @@ def taste(m, place):
         "recent_taste": (0.93 ** np.flatnonzero(alike)).sum() + 0.3,
         "hourly_taste": m.window.likeness[alike].sum() + 0.3,
         "just_had": just_now[alike].sum() + 0.1,
-        "group_recent_taste": (0.93 ** np.flatnonzero(akin)).sum() + 0.3,
-        "group_hourly_taste": m.window.likeness[akin].sum() + 0.3,
         "group_just_had": just_now[akin].sum() + 0.1,
     }
 
