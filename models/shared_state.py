@@ -8,7 +8,7 @@ import numpy as np
 from flaneur.models.algorithms import bpr_online
 from flaneur.models.algorithms.bpr import PlaceFactors
 from flaneur.models.algorithms.negative_sampling import Regions
-from flaneur.models.compute.growth import grown
+from flaneur.models.compute.growth import grown, with_room
 from flaneur.models.compute.jit import Array
 from flaneur.models.events.changes import (
     Corrected,
@@ -30,6 +30,8 @@ from flaneur.models.retrieval.quadtree import Index
 from flaneur.models.settings import ModelSettings, Sampler
 from flaneur.models.users.erasure_markers import ErasureMarkers
 from flaneur.models.users.record import new_buffers
+
+_FEW = 100  # places, among which repeats cost less to index again than to find
 
 
 @dataclass(frozen=True)
@@ -70,8 +72,8 @@ class SharedState:
         self.regions = Regions()
         self.index: Index | None = None
         """Kept only by a process that answers queries."""
-        self.unindexed: set[int] | None = None
-        """While indexing is postponed, the places that have changed."""
+        self.unindexed: Array | None = None
+        """While indexing is postponed, whether each place has changed."""
         self.buffers = new_buffers(0, 0, self.radii)
         self.make_room()
 
@@ -97,14 +99,15 @@ class SharedState:
         """The index, which is built when it is first asked for."""
         if self.index is None:
             self.index = Index(self.places, self.features)
-        elif self.unindexed:
-            self.index.update(np.fromiter(self.unindexed, np.int32))
+        elif self.unindexed is not None:
+            self.index.update(self.unindexed.nonzero()[0])
         self.unindexed = None
         return self.index
 
     def postpone_indexing(self) -> None:
         """Let the index fall behind until it is next asked for, for a process that seldom asks."""
-        self.unindexed = self.unindexed or set()
+        if self.unindexed is None:
+            self.unindexed = np.zeros(0, np.bool_)
 
     def make_room(self) -> None:
         """Grow the arrays to fit the places and cities that there are."""
@@ -143,19 +146,19 @@ class SharedState:
         self.repairs_asked += originals != self.places.fields.originals
 
     def _learn(self, entry: Visited) -> None:
-        visits, discovered = entry.visits, entry.visits["place"][entry.first]
+        visits, discovered = entry.visits, entry.visits["place"][entry.first].tolist()
         if self.unused:
-            self.unused.difference_update(discovered.tolist())
+            self.unused.difference_update(discovered)
         if entry.facts is not None:
             self._refresh(self.places.vote(visits, entry.first, entry.facts))
-        self.places.gain_regulars(visits, entry.history["repeats"])
-        self.places.count(visits, entry.first, 1)
-        self.features.learn(self.places, entry)
+        self.places.gain_regulars(visits, entry.history)
+        local_times = self.places.count(visits, entry.first, 1)
+        self.features.learn(self.places, entry, local_times)
         if entry.training == self.trained_model.training and len(entry.steps):
             bpr_online.take_steps(
                 self.factors, entry.vectors.copy(), entry.steps, self.buffers.vector
             )
-        self.known_places = max([self.known_places - 1, *discovered.tolist()]) + 1
+        self.known_places = max(self.known_places, max(discovered, default=0) + 1)
         self._reindex(visits["place"])
 
     def _unlearn(self, entry: Removed) -> None:
@@ -187,6 +190,7 @@ class SharedState:
 
     def _reindex(self, places: Array) -> None:
         if self.unindexed is not None:
-            self.unindexed.update(places.tolist())
+            self.unindexed = with_room(self.unindexed, len(self.places))
+            self.unindexed[places] = True
         elif self.index and len(places):
-            self.index.update(places)
+            self.index.update(np.unique(places) if len(places) > _FEW else places)

@@ -56,7 +56,7 @@ def read_checkins(values: Sequence[bytes | None], received_ms: Sequence[int]) ->
 
 def arrange(messages: Sequence[Any], received_ms: Sequence[int]) -> Intake:
     """As `read_checkins`, for events or dicts of their fields."""
-    return _gather(lambda share: list(map(_take_one, share)), messages, received_ms)
+    return _gather(_take_share, messages, received_ms)
 
 
 def read_places(values: Sequence[bytes | None], keys: Sequence[bytes | None] = ()) -> Intake:
@@ -105,6 +105,17 @@ def _read_place(value: bytes | None, key: bytes | None) -> Place | Refusal:
         return Place(poi_id=(key or b"").decode(), deleted=True)
     except ValueError:
         return Refusal(0, "tombstone", "the record has no value, and its key is not a poi_id")
+
+
+def _take_share(messages: Sequence[Any]) -> Sequence[Parsed]:
+    """As `_read_share`, for check-ins that all come in one form."""
+    kinds = set(map(type, messages))
+    if kinds == {CheckIn}:
+        return list(map(vars, messages))
+    if kinds == {dict}:
+        with suppress(ValidationError):
+            return list(map(_BY_TYPE["checkin"].validate_python, messages))
+    return list(map(_take_one, messages))
 
 
 def _take_one(message: Any) -> Parsed:

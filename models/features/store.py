@@ -11,7 +11,6 @@ from flaneur.models.compute.pinned import Pinned
 from flaneur.models.events.changes import Visited
 from flaneur.models.features import families
 from flaneur.models.features.families import TABLES, State
-from flaneur.models.geo import timezones
 from flaneur.models.places.table import Places
 
 _BY_ROWS = {
@@ -39,9 +38,9 @@ class FeatureStore:
         if self.state is not self._pinned.value:
             self._pinned = Pinned(self.state)
 
-    def learn(self, places: Places, entry: Visited) -> None:
+    def learn(self, places: Places, entry: Visited, local_times: Array) -> None:
         """Call it once the place table has counted the visits."""
-        about = entry.visits, _local_times(places, entry.visits), entry.previous, entry.history
+        about = entry.visits, local_times, entry.previous, entry.history
         families.learn(self._pinned, *_tables(places), *about, entry.received)
 
     def unlearn(self, places: Places, visits: Array, last: Array) -> None:
@@ -49,7 +48,8 @@ class FeatureStore:
         left, had = places.rows[visits["place"]], np.empty((len(visits), 2), np.int64)
         had[:, 0] = left["visitors"] + _from_here_on(visits["place"], last)
         had[:, 1] = left["checkins"] + _from_here_on(visits["place"], np.ones(len(visits)))
-        families.unlearn(self._pinned, places.rows, visits, _local_times(places, visits), last, had)
+        local_times = places.local_times(visits["place"], visits["time"])
+        families.unlearn(self._pinned, places.rows, visits, local_times, last, had)
 
     def refresh(self, places: Places, changed: Array) -> None:
         """Follow edits to places."""
@@ -99,11 +99,6 @@ def _columns(name: str, array: Array) -> Iterator[tuple[str, Array]]:
         yield f"{name}.{field}", array[field]
     if not array.dtype.names:
         yield name, array
-
-
-def _local_times(places: Places, visits: Array) -> Array:
-    zones = np.maximum(places.rows["zone"][visits["place"]], 0)
-    return timezones.local_seconds(zones, visits["time"])
 
 
 def _from_here_on(place: Array, amounts: Array) -> Array:

@@ -68,15 +68,17 @@ class HitSampler:
         size = len(entry.visits)
         if not (drawn := self._random.binomial(size, self._chance())):
             return
-        shared, rows = engine.shared, self._random.choice(size, drawn, replace=False)
-        if not (visits := _predictable(shared, entry, rows)):
+        shared, start = engine.shared, self._clock()
+        visits = _predictable(shared, entry, self._random.choice(size, drawn, replace=False))
+        self._saved -= self._clock() - start
+        if not len(visits):
             return
         load_kernels()
         start, found = self._clock(), Counter[str]()
         # Keeping the index up to date would cost more than the samples, so it waits for the next.
         is_unindexed = shared.index is None or shared.unindexed is not None
         try:
-            for visit in visits:
+            for visit in (Visit._make(each.item()) for each in visits):
                 if self._share is not None and self._clock() - start > self._saved:
                     break
                 if user := _user_before(engine, visit, checkins, records, archives):
@@ -104,15 +106,15 @@ def load_kernels() -> None:
     is_popular(np.zeros(1, PLACE), 0, HIT_RATE_K, np.zeros(0, np.int32), (0, 0, 0, 0))
 
 
-def _predictable(shared: SharedState, entry: Visited, rows: Array) -> list[Visit]:
+def _predictable(shared: SharedState, entry: Visited, rows: Array) -> Array:
     """Of these rows, the first visits to known places by known users, less those that come late."""
-    visits = entry.visits[rows[entry.first[rows] & (entry.history["places"][rows] > 0)]]
-    places = shared.places.rows[visits["place"]]
+    visits = entry.visits.take(rows[entry.first[rows] & (entry.history["places"][rows] > 0)])
+    places = shared.places.rows.take(visits["place"])
     is_known = (places["checkins"] > 0) | shared.places.fields.listed[visits["place"]]
     # A device with a fast clock must not make everyone else's visits late.
     learnt_until = shared.features.state.clocks["newest"][places["city"]].clip(0, int(time.time()))
     is_late = visits["time"].astype(np.int64) + CLOCK_SLACK < learnt_until
-    return list(map(Visit._make, visits[is_known & ~is_late][list(Visit._fields)].tolist()))
+    return visits[is_known & ~is_late][list(Visit._fields)]
 
 
 def _user_before(

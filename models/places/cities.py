@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from flaneur.models.compute.growth import with_room
-from flaneur.models.compute.jit import Array
+from flaneur.models.compute.jit import Array, inline, lean
 from flaneur.models.geo import gazetteer
 from flaneur.models.geo.distance import E7, great_circle_km, to_e7
 from flaneur.models.geo.gazetteer import plain_name
@@ -69,9 +69,8 @@ class Cities:
         ids = gazetteer.city_of(lat, lon)
         city, town = self.number(ids), town_of(lat, lon, ids)
         self._town_reach = with_room(self._town_reach, int(town.max(initial=0)) + 1)
-        positions = np.stack((lat, lon), axis=1).astype(np.int64)
-        np.maximum.at(self._reach, city, _apart(positions, self.centres[city]))
-        np.maximum.at(self._town_reach, town, _apart(positions, gazetteer.town_centres(town)))
+        _widen(self._reach, city, self.centres.take(city, axis=0), lat, lon)
+        _widen(self._town_reach, town, gazetteer.town_centres(town), lat, lon)
         return city, town
 
     def box(self, city: int) -> tuple[int, ...]:
@@ -243,10 +242,21 @@ class Cities:
             self._aliases[alias].add(town)
 
 
-def _apart(positions: Array, centres: Array) -> Array:
-    """The difference in latitude and in longitude, the short way round."""
+def _apart(positions: Any, centres: Any) -> Any:
+    """The difference in latitude or in longitude, the short way round."""
     offset = np.abs(positions - centres)
-    return np.asarray(np.minimum(offset, 360 * E7 - offset))
+    return np.minimum(offset, 360 * E7 - offset)
+
+
+_compiled_apart = inline(_apart)
+
+
+@lean
+def _widen(reach: Array, areas: Array, centres: Array, lat: Array, lon: Array) -> None:
+    """Stretch the reach of each place's area, given that area's centre."""
+    for i, area in enumerate(areas):
+        reach[area, 0] = max(reach[area, 0], _compiled_apart(lat[i], centres[i, 0]))
+        reach[area, 1] = max(reach[area, 1], _compiled_apart(lon[i], centres[i, 1]))
 
 
 def _most_first(places: Counter[int]) -> tuple[int, ...]:

@@ -80,20 +80,34 @@ class Places:
     def vote(self, visits: Array, first: Array, facts: Facts) -> Array:
         """Take in what visits say about their places, and return those to `refresh`."""
         changed = self.fields.votes.cast(visits, first, facts, self.categories.is_private)
-        stale = visibility.stale(self.visibility, self.fields, visits["place"], first)
-        return np.union1d(changed, stale) if len(stale) else changed
+        agreed, contested = visibility.stale(self.visibility, self.fields, visits, first)
+        if len(agreed):
+            rows, texts = self.rows.take(agreed), self.texts.take(agreed, axis=0)
+            self._count_cities(rows, texts, self.visibility.take(agreed), -1)
+            self.visibility["city_agreed"][agreed] = True
+            self._count_cities(rows, texts, self.visibility.take(agreed), 1)
+        return np.union1d(changed, contested) if len(contested) else changed
 
-    def count(self, visits: Array, visitor: Array, sign: int) -> None:
-        """Add or take away visits. `visitor` marks those that change a place's visitors."""
+    def local_times(self, place: Array, time: Array) -> Array:
+        """Epoch seconds as the clocks at these places show them."""
+        return timezones.local_seconds(np.maximum(self.rows["zone"][place], 0), time)
+
+    def count(self, visits: Array, visitor: Array, sign: int) -> Array:
+        """Add or take away visits, and return their local times.
+
+        `visitor` marks those that change a place's visitors.
+        """
         place = visits["place"].copy()
+        local = self.local_times(place, visits["time"])
         (self.visit_times.add if sign > 0 else self.visit_times.remove)(visits)
         count_visits(self.rows, self.counts, place, visitor, sign)
-        self._count_times(place, visits["time"], sign)
+        count_times(self.rows, self.counts, place, local, sign)
         visibility.update_kinds(self.rows, self.visibility, place, self._min_visitors)
+        return local
 
-    def gain_regulars(self, visits: Array, repeats: Array) -> None:
-        """Before `count` adds visits, each its user's at that place after `repeats` others."""
-        np.add.at(self.visibility["regulars"], visits["place"][repeats == REGULAR_VISITS - 1], 1)
+    def gain_regulars(self, visits: Array, history: Array) -> None:
+        """Before `count` adds visits, given a `HISTORY` row for each."""
+        visibility.gain_regulars(self.visibility, visits, history)
 
     def lose_regulars(self, visits: Array, had: Array, left: Array) -> None:
         """Before `count` takes visits away, given their users' visits there before and after."""
@@ -105,13 +119,10 @@ class Places:
 
     def refresh(self, places: Array) -> None:
         """Bring distinct places into line with their fields, and move their counts with them."""
-        shares = range(0, len(places), _SHARE)
-        rezoned = np.concatenate(
-            [places[:0], *(self._restate(places[i:][:_SHARE]) for i in shares)]
-        )
-        if len(rezoned):
-            for place, time in self.visit_times.visits_to(rezoned, len(self)):
-                self._count_times(place, time, 1)
+        shares = [self._restate(places[i:][:_SHARE]) for i in range(0, len(places), _SHARE)]
+        if any(map(len, shares)):
+            for place, time in self.visit_times.visits_to(np.concatenate(shares), len(self)):
+                count_times(self.rows, self.counts, place, self.local_times(place, time), 1)
 
     def _restate(self, places: Array) -> Array:
         """Returns the places that changed time zone. Their visits are left out of the slots."""
@@ -123,29 +134,30 @@ class Places:
         rules = visibility.judge(self.fields, self.categories, places, new, texts[:, CATEGORY])
         rules["regulars"] = old_rules["regulars"]
         self._classify(new, texts[:, CATEGORY], rules["private"] | rules["deleted"])
-        rules["unparsed_hours"] = self._describe(new, places)
+        if np.count_nonzero(rules["listed"]):
+            rules["unparsed_hours"] = self._describe(new, places)
         if len(renamed := (texts[:, NAME] != old_texts[:, NAME]).nonzero()[0]):
             digests = name_search.digest(texts[renamed, NAME].tolist())
             new["name_key"][renamed], self.name_signatures[places[renamed]] = digests
         for rows, said, flags, sign in ((old, old_texts, old_rules, -1), (new, texts, rules, 1)):
             self.categories.count(said[:, CATEGORY].tolist(), sign)
-            where = rows["city"] * ~flags["deleted"], rows["town"]
-            self.cities.count(*where, said[:, CITY], flags["city_agreed"], sign)
+            self._count_cities(rows, said, flags, sign)
             for name in self.totals:
                 self.totals[name] += sign * int(np.count_nonzero(flags[name]))
 
         rezoned = places[(old["checkins"] > 0) & (new["zone"] != old["zone"])]
         add_to_totals(self.rows, self.counts, places, -1)
-        self.counts.parts[rezoned] = self.counts.hours[rezoned] = 0
+        if len(rezoned):
+            self.counts.parts[rezoned] = self.counts.hours[rezoned] = 0
         self.rows.put(places, new)
         self.texts[places], self.visibility[places] = texts, rules
         visibility.update_kinds(self.rows, self.visibility, places, self._min_visitors)
         add_to_totals(self.rows, self.counts, places, 1)
         return rezoned
 
-    def _count_times(self, place: Array, time: Array, sign: int) -> None:
-        local = timezones.local_seconds(np.maximum(self.rows["zone"][place], 0), time)
-        count_times(self.rows, self.counts, place, local, sign)
+    def _count_cities(self, rows: Array, texts: Array, rules: Array, sign: int) -> None:
+        if np.count_nonzero(cities := rows["city"] * ~rules["deleted"]):
+            self.cities.count(cities, rows["town"], texts[:, CITY], rules["city_agreed"], sign)
 
     def _locate(self, rows: Array, lat: Array, lon: Array) -> None:
         moved = (lat != rows["lat"]) | (lon != rows["lon"])
@@ -156,6 +168,7 @@ class Places:
             moved &= ~lost
         if not np.count_nonzero(moved):
             return
+        moved = moved.nonzero()[0]
         lat, lon = rows["lat"][moved], rows["lon"][moved]
         rows["city"][moved], rows["town"][moved] = self.cities.locate(lat, lon)
         rows["zone"][moved] = timezones.zones_of(lat, lon)

@@ -5,7 +5,7 @@ places, and one for each category. A node keeps the most popular places of its s
 rest down, so a search meets popular places first and opens only the squares that could hold better.
 """
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,13 @@ from flaneur.models.compute.growth import grown
 from flaneur.models.compute.jit import Array, inline, lean, part
 from flaneur.models.compute.simd import LANES
 from flaneur.models.features.popularity import HABIT
-from flaneur.models.features.store import FeatureStore
 from flaneur.models.geo.distance import E7
 from flaneur.models.limits import MAX_CATEGORIES
 from flaneur.models.places.arrays import DESTINATION, ERRAND, Counts
-from flaneur.models.places.table import Places
+
+if TYPE_CHECKING:  # so that they are no part of the source that compiled kernels are cached by
+    from flaneur.models.features.store import FeatureStore
+    from flaneur.models.places.table import Places
 
 ITEM, LAT, LON, WEIGHT, CATEGORY_ROW, RHYTHM = range(6)
 """A node is these rows of `LANES` words, so that a search weighs all its columns at once."""
@@ -71,7 +73,7 @@ def _rhythm_of(hours: Array, checkins: int) -> int:
 class Index:
     """The forest, kept in step with the place table."""
 
-    def __init__(self, places: Places, features: FeatureStore) -> None:
+    def __init__(self, places: "Places", features: "FeatureStore") -> None:
         self._places, self._features = places, features
         self.forest = Forest(
             nodes=np.zeros((1, _ROWS, LANES), np.int32),

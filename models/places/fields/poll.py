@@ -22,6 +22,8 @@ from flaneur.models.places.fields import NO_POSITION, Field
 
 QUORUM = 4
 """A value in force is replaced only once one visitor in this many gives the field at all."""
+QUIET = 10
+"""Up to this many visitors, one vote is enough for a field that nobody else has given."""
 
 IsPrivate = Callable[[Any], bool]
 
@@ -67,14 +69,15 @@ class Poll:
             tally[self.usual.item(place)] = visitors - len(votes)
         return tally
 
-    def is_inherited(self, place: int, visitors: int) -> bool:
-        """Whether the value in force has outlived the votes for it."""
-        winner = self.winner.item(place)
-        if not self.disputed[place] or (
-            winner == self.usual[place] and visitors > len(self._exceptions[place].votes)
-        ):
-            return winner != self.usual[place]
-        return winner != self.field.blank and winner not in self._exceptions[place].votes
+    def needs_repeating(self, place: int, visitors: int) -> bool:
+        """Whether the value in force has too few votes to be sure of winning a fresh poll."""
+        usual, winner, blank = self.usual.item(place), self.winner.item(place), self.field.blank
+        if winner == blank or not self.disputed[place]:
+            return winner != usual
+        votes = self._exceptions[place].votes
+        voters = len(votes) if usual == blank else visitors - votes.count(blank)
+        is_backed = (winner == usual and visitors > len(votes)) or winner in votes
+        return not is_backed or (visitors > QUIET and QUORUM * voters < visitors)
 
     def open(self, places: Array, values: Array) -> None:
         """Give places that had no visitors their usual values."""
@@ -85,28 +88,32 @@ class Poll:
     ) -> list[int]:
         """Count what visits say. Returns places with a new winner, private vote or changed text."""
         place = visits["place"]
-        usual = self.usual[place]
-        differs = values != usual
-        self.disputed[place[differs]] = True
-        notable = self.disputed[place] | (usual != self.winner[place])
-        if not len(rows := notable.nonzero()[0]):
+        doubted = place[values != self.usual[place]]
+        self.disputed[doubted] = True
+        if not len(rows := self.disputed[place].nonzero()[0]):
             return []
         rows = rows[np.argsort(~first[rows], kind="stable")]
-        blank, challenged, changed = self.field.blank, set(), []
+        blank, changed = self.field.blank, []
+        challenged: dict[int, int] = {}  # each with its visitors when the first new vote came
         columns = place[rows], visits["person"][rows], first[rows], values[rows]
         for at, person, is_new, value in zip(*(each.tolist() for each in columns), strict=True):
             held = blank if is_new else self.vote_of(at, person)
+            if is_new and at in challenged:
+                challenged[at] -= 1
             if value in (blank, held):
                 if is_new:
                     self._record(at, person, blank)
             elif held == blank or (not is_private(value), value) < (not is_private(held), held):
                 self._record(at, person, value)
-                challenged.add(at)
+                challenged.setdefault(at, visitors.item(at))
                 if is_private(value) or (held != blank and self.field.dtype is object):
                     changed.append(at)
-        doubted = np.unique(place[differs])
-        self.disputed[doubted] = [at in self._exceptions for at in doubted.tolist()]
-        return changed + [at for at in challenged if self._recount(at, int(visitors[at]))]
+        self.disputed[doubted] = list(map(self._exceptions.__contains__, doubted.tolist()))
+        return changed + [
+            at
+            for at, then in challenged.items()
+            if self._recount(at, visitors.item(at), few_suffice=then <= QUIET)
+        ]
 
     def withdraw(self, places: Array, persons: Array, visitors: Array) -> None:
         """Take back the votes of visitors who are gone, and whom `visitors` no longer counts."""
@@ -117,19 +124,22 @@ class Poll:
             left = int(visitors[place])
             if self.disputed[place] and len(self._exceptions[place].persons) == left:
                 self._replace_usual(place)
-            self._recount(place, left)
+            is_given = self.winner.item(place) != self.field.blank
+            self._recount(place, left, few_suffice=is_given or left <= QUIET)
         empty = places[visitors[places] == 0]
         self.usual[empty] = self.winner[empty] = self.field.blank
 
     def _record(self, place: int, person: int, value: Any) -> None:
         exceptions = self._exceptions.get(place) or self._listing([], [])
         at, listed = exceptions.find(person)
+        is_exception = value != self.usual.item(place)
         if listed:
             del exceptions.persons[at], exceptions.votes[at]
-        if value != self.usual[place]:
+        if is_exception:
             exceptions.persons.insert(at, person)
             exceptions.votes.insert(at, value)
-        self._keep(place, exceptions)
+        if listed or is_exception:
+            self._keep(place, exceptions)
 
     def _keep(self, place: int, exceptions: _Exceptions) -> None:
         self._exceptions[place] = exceptions
@@ -149,20 +159,22 @@ class Poll:
         self.usual[place] = usual
         self._keep(place, self._listing([persons[i] for i in kept], [votes[i] for i in kept]))
 
-    def _recount(self, place: int, visitors: int) -> bool:
-        """Returns whether the winner changed."""
-        was = self.winner.item(place)
+    def _recount(self, place: int, visitors: int, few_suffice: bool) -> bool:
+        """Returns whether the winner changed. `few_suffice` to replace one that has no vote."""
+        was, usual = self.winner.item(place), self.usual.item(place)
+        listed = self._exceptions[place].votes if self.disputed[place] else ()
         best: Any
-        if self.field.dtype is object:
+        if usual != self.field.blank and 2 * len(listed) < visitors:
+            best, voters, backed = usual, visitors, True  # a majority needs no count
+        elif self.field.dtype is object:
             tally = self.tally(place, visitors)
             del tally[None]
             best, voters, backed = _most_common(tally), tally.total(), was in tally
         else:
-            votes = np.array(self._exceptions[place].votes if self.disputed[place] else (), "i8")
-            best, voters, backed = _most_central(votes, self.usual.item(place), visitors, was)
-        if voters and (QUORUM * voters >= visitors or not backed):
+            best, voters, backed = _most_central(np.array(listed, "i8"), usual, visitors, was)
+        if voters and (QUORUM * voters >= visitors or (few_suffice and not backed)):
             self.winner[place] = best
-        return self.winner[place] != was
+        return self.winner.item(place) != was
 
     def save(self, size: int) -> dict[str, Any]:
         field, key = self.field, f"votes.{self.field.name}"

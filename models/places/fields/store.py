@@ -45,10 +45,11 @@ class FieldStore:
         size = len(self.poi_ids)
         places += range(known, size)
         self.numbers.update(zip(new, places, strict=True))
-        self.listed = with_room(self.listed, size)
-        for field in FIELDS:
-            self.catalogue[field.name] = with_room(self.catalogue[field.name], size)
-            self.catalogue[field.name][known:size] = field.blank
+        if size > len(self.listed):
+            self.listed = with_room(self.listed, size)
+            for field in FIELDS:
+                more = field.blanks(len(self.listed) - known)
+                self.catalogue[field.name] = np.append(self.catalogue[field.name][:known], more)
         numbered = np.array(places, np.int32)
         self.votes.clear(numbered, size)
         return numbered
@@ -91,10 +92,11 @@ class FieldStore:
 
     def in_force(self, places: Array) -> list[Array]:
         """A column for each of `REPORTED`: the catalogue's value, or else the visitors'."""
-        columns = []
-        for field, poll in zip(REPORTED, self.votes.polls, strict=True):
-            listed = self.catalogue[field.name][places]
-            columns.append(np.where(listed != field.blank, listed, poll.winner[places]))
+        columns = [poll.winner[places] for poll in self.votes.polls]
+        if np.count_nonzero(self.listed[places]):
+            for field, column in zip(REPORTED, columns, strict=True):
+                listed = self.catalogue[field.name][places]
+                np.copyto(column, listed, where=listed != field.blank)
         return columns
 
     def entry(self, place: int) -> dict[str, Any]:

@@ -72,7 +72,7 @@ def test_sampling_changes_nothing_that_is_learnt_or_indexed(timeline):
     past_receipt = slice(4 * h.OLDEST, None)
     for user_id, record in plain.records.items():
         assert sampled.records[user_id][past_receipt] == record[past_receipt]
-    assert sampled.engine.shared.unindexed
+    assert sampled.engine.shared.unindexed.any()
     size = len(plain.engine.shared.places)
     caught_up, built = (r.engine.shared.indexed().forest.filed[:size] for r in (sampled, plain))
     assert (caught_up == built).all()

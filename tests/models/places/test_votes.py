@@ -45,9 +45,56 @@ def test_no_backdated_checkin_account_or_handful_changes_a_busy_place(accounts, 
 
 
 def test_a_handful_cannot_outvote_the_one_visitor_who_described_a_busy_place():
-    silent = [unlocated(f"u{n}", "p", n) for n in range(1, 136)]
-    recommender = learnt([CROWD[0], *silent])
+
+    recommender = learnt([CROWD[0], *silent(range(1, 136))])
     recommender.learn(visit(f"liar{n}", "p", -DAY, **FALSE) for n in range(20))
+    assert described(recommender) == [{"poi_id": "p", **TRUE}]
+
+
+def silent(numbers):
+    return [unlocated(f"u{n}", "p", n) for n in numbers]
+
+
+@pytest.mark.parametrize("batch", [1, 7, 1000])
+@pytest.mark.parametrize(("accounts", "times"), [(1, 1), (1, 100), (20, 1)])
+def test_a_handful_cannot_fill_a_busy_places_blank_fields(accounts, times, batch):
+    lies = [visit(f"liar{n}", "p", -t, **FALSE) for n in range(accounts) for t in range(times)]
+    recommender = in_batches(Recommender(), silent(range(80)) + lies, batch)
+    assert described(recommender) == [{"poi_id": "p"}]
+    recommender.forget("u0")
+    assert described(recommender) == [{"poi_id": "p"}]
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_one_checkin_cannot_make_a_busy_place_an_errand(listed):
+    crowd = [visit(f"u{n}", "p", n, category=None) for n in range(40)]
+    recommender = learnt(crowd, [{"poi_id": "p"}] * listed)
+    recommender.learn([visit("liar", "p", DAY, category="Office")])
+    assert len(recommender.recommend(**at()).items) == 1
+    recommender.learn([visit("resident", "p", DAY, category="Home (private)")])
+    assert len(recommender.recommend(**at()).items) == listed
+
+
+def test_a_quarter_of_its_visitors_fill_a_busy_places_blank_fields():
+    recommender = learnt([*silent(range(10, 40)), *CROWD[:9]])
+    assert described(recommender) == [{"poi_id": "p"}]
+    recommender.learn([CROWD[9]])
+    assert described(recommender) == [{"poi_id": "p", **TRUE}]
+
+
+@pytest.mark.parametrize("batch", [1, 7, 1000])
+def test_an_early_visitors_fields_stand_and_are_restored(batch):
+    checkins = [*silent(range(1, 10)), visit("zed", "p", **TRUE), *silent(range(10, 80))]
+    recommender = in_batches(Recommender(), checkins, batch)
+    _, places, exports = exported(recommender)
+    zed_last = learnt(sorted(exports, key=lambda each: each["user_id"]), places)
+    assert described(recommender) == described(zed_last) == [{"poi_id": "p", **TRUE}]
+
+
+def test_one_checkin_cannot_replace_what_an_erased_visitor_said_of_a_busy_place():
+    recommender = learnt([CROWD[0], *silent(range(1, 40))])
+    recommender.forget("u0")
+    recommender.learn([visit("liar", "p", **FALSE)])
     assert described(recommender) == [{"poi_id": "p", **TRUE}]
 
 
