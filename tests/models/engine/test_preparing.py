@@ -6,6 +6,7 @@ import sys
 from numba.core.dispatcher import Dispatcher
 
 from flaneur import Recommender
+from flaneur.models.measuring import hit_rate
 from tests.models.engine.support import at, in_batches, shown, untidy_world, visit
 
 
@@ -45,6 +46,7 @@ def _use_everything(recommender):
 if __name__ == "__main__":
     prepared = Recommender()
     prepared.engine.prepare_to_serve()
+    hit_rate.load_kernels()
     before = _kernels()
     _use_everything(prepared)
     for late in _kernels() - before:
