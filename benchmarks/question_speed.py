@@ -52,6 +52,7 @@ def questions(recommender: Recommender, rng: random.Random) -> dict[str, Callabl
         "bbox": {"bbox": box},
         "poi_ids, 50": {"poi_ids": ids},
         "poi_ids, 1,000, k=10": {"poi_ids": rng.sample(places, 1000), "k": 10},
+        "poi_ids, 1,000, all": {"poi_ids": rng.sample(places, 1000)},
         "similar_to": {"similar_to": place.poi_id},
         "from_poi_id": {"from_poi_id": place.poi_id},
         "user_ids, 4": here | {"user_id": None, "user_ids": rng.sample(users, 4)},

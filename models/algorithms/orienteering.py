@@ -14,7 +14,7 @@ STEP = 5
 """Arrivals fall on multiples of this many minutes."""
 WALKING_MINUTES_PER_KM = 15.0
 """As the crow flies, so it allows for corners."""
-BEAM, IMPROVED = 64, 4
+BEAM, IMPROVED = 256, 8
 
 
 class Problem(NamedTuple):

@@ -14,6 +14,7 @@ from flaneur.models.compute.simd import LANES
 from flaneur.models.questions.question import Question
 from flaneur.models.ranking.pipeline import Pipeline
 from flaneur.models.ranking.selection import DROPPED
+from flaneur.models.request import POSITION
 from flaneur.models.retrieval.quadtree import UNTRIED
 from flaneur.models.units import DAY
 from flaneur.models.workspace import Workspace
@@ -22,6 +23,8 @@ NEAR_ENOUGH_KM = 5.0
 """An untried place fits if it is no farther than this, or than some place in the list."""
 EXPOSURE = 3
 """One place may be drawn for at most this many times the share, so that none floods the feeds."""
+AT_THE_DOOR_KM = 0.05
+"""A place this close to a given position is drawn before any other."""
 WANTED = 48
 TREES = np.array([UNTRIED])
 
@@ -64,7 +67,12 @@ def draw_keys(
             continue
         bits = mix(u64(seed << 31 | work.candidates.place[i]))
         chance = (float(bits >> u64(40)) + 0.5) / 2**24 / exposure
-        if chance < 1 and tile.from_anchor_area[lane] <= farthest and tile.likely_shut[lane] <= 0:
+        if tile.from_anchor_area[lane] > farthest or tile.likely_shut[lane] > 0:
+            continue
+        squared_km = tile.east[lane] ** 2 + tile.north[lane] ** 2
+        if work.request.anchor == POSITION and squared_km < AT_THE_DOOR_KM**2:
+            keys[i] = work.candidates.score[i] + 1e3
+        elif chance < 1:
             keys[i] = work.candidates.score[i] - math.log(-math.log(chance))
 
 

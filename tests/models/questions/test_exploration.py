@@ -56,8 +56,8 @@ def test_a_list_is_steady_through_the_day(with_new_bars):
 
 
 def test_a_new_bar_is_found_at_its_own_door(town):
-    town.update_places([place("new", "Bar")])
-    assert "new" in ids(town.recommend(user_id="local1", **HERE, timestamp=EVENING, k=50))
+    town.update_places([place("new", "Bar"), *scattered(["Bar"], each=50, prefix="new ")])
+    assert "new" in ids(town.recommend(user_id="local1", **HERE, timestamp=EVENING, k=20))
 
 
 def test_exploration_offers_nothing_far_shut_or_sensitive():
