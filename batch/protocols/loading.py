@@ -17,8 +17,8 @@ from flaneur.models.events.intake import read_checkins
 from flaneur.models.geo import gazetteer, timezones
 from flaneur.models.geo.distance import NOWHERE, to_e7
 from flaneur.models.papers.data import DAYS, Places, Visits
-from flaneur.models.places.categories import Categories, key_of
-from flaneur.models.places.fields import SEPARATOR, tidy
+from flaneur.models.places.categories import SEPARATOR, Categories, key_of
+from flaneur.models.places.fields import tidy
 from flaneur.models.places.naming import Numbering
 from flaneur.models.settings import ModelSettings
 from flaneur.models.taxonomy.tree import GROUPS, ROOTS

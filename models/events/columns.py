@@ -61,10 +61,13 @@ class Columns:
         self._add_seconds(list(map(itemgetter("timestamp"), rows)))
 
     def extend_by_column(self, checkins: Mapping[str, list[Any]]) -> None:
-        """Add valid check-ins that come as a list for each field."""
+        """Add valid check-ins that come as a list for each field. Times may be epoch seconds."""
         for column, field in zip(self._copied, _COPIED, strict=True):
             column += field(checkins)
-        self._add_seconds(checkins["timestamp"])
+        if type((stamps := checkins["timestamp"])[0]) is int:
+            self._seconds += stamps
+        else:
+            self._add_seconds(stamps)
 
     def _add_seconds(self, stamps: list[datetime]) -> None:
         if all(map(attrgetter("tzinfo"), stamps)):

@@ -51,12 +51,24 @@ def _by_column(fields: frames.Fields, size: int) -> Intake | None:
         checked = {
             name: column_adapter(CheckIn, name).validate_python(fields.get(name) or [None] * size)
             for name in CheckIn.model_fields
+            if name != "timestamp"
         }
+        checked["timestamp"] = _times(fields.get("timestamp") or [None])
     except ValidationError:
         return None
     columns = Columns()
     columns.extend_by_column(checked)
     return columns.pieces(_now(size))
+
+
+def _times(given: list[Any]) -> list[Any]:
+    """Valid times. Epoch seconds stay as they are, and only the first and last need checking."""
+    validate = column_adapter(CheckIn, "timestamp").validate_python
+    if set(map(type, given)) == {int}:
+        ends = [min(given), max(given)]
+        if ends[0] > 0 and [moment.timestamp() for moment in validate(ends)] == ends:
+            return given
+    return validate(given)
 
 
 def _now(size: int) -> list[int]:

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from flaneur.models.compute.growth import with_room
-from flaneur.models.places.fields import SEPARATOR
 from flaneur.models.places.naming import Numbering, Spellings
 from flaneur.models.settings import ModelSettings
 
 if TYPE_CHECKING:
     from flaneur.models.taxonomy.taxonomy import Label, Node
 
+SEPARATOR = "\x1f"
+"""Joins a place's categories into one text."""
 OWN_ROWS = 512
 """Categories numbered below this have a row of signals each. Later ones use their group's row."""
 TRAITS = np.dtype(

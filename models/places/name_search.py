@@ -9,7 +9,7 @@ import numpy as np
 from flaneur.models.compute.jit import Array, kernel
 
 _ACCENTS_AND_APOSTROPHES = re.compile("[\u0300-\u036f'\u2019`]")
-_PUNCTUATION = re.compile(r"[\x00-/:-@\[-`{-\xbf\u2000-\u206f\u3000-\u3003]+")
+_PUNCTUATION = re.compile(r"[\x01-/:-@\[-`{-\xbf\u1680\u2000-\u206f\u3000-\u3003]+")
 _SPACE, _END = ord(" "), 0
 
 
@@ -20,8 +20,14 @@ def normalised(text: str) -> str:
 
 def folded(name: str | None) -> str:
     """A name's words, without case, accents or punctuation."""
-    plain = _ACCENTS_AND_APOSTROPHES.sub("", unicodedata.normalize("NFKD", name or "").casefold())
-    return _PUNCTUATION.sub(" ", plain).strip()
+    return _fold_all([name])[:-1].strip()
+
+
+def _fold_all(names: Sequence[str | None]) -> str:
+    """Each name folded, but for its outer spaces, and ended by a zero."""
+    joined = "".join([name.replace("\0", " ") + "\0" if name else "\0" for name in names])
+    plain = _ACCENTS_AND_APOSTROPHES.sub("", unicodedata.normalize("NFKD", joined).casefold())
+    return _PUNCTUATION.sub(" ", plain)
 
 
 def digest(names: Sequence[str | None]) -> tuple[Array, Array]:
@@ -30,15 +36,14 @@ def digest(names: Sequence[str | None]) -> tuple[Array, Array]:
     A signature has one of its 128 bits set for each run of two or three bytes inside a word. So
     a name that contains some words has every bit of their signature.
     """
-    joined = "\0".join([folded(name) if name else "" for name in names]) + "\0"
-    return _digest(np.frombuffer(joined.encode(errors="replace"), np.uint8), len(names))
+    return _digest(np.frombuffer(_fold_all(names).encode(errors="replace"), np.uint8), len(names))
 
 
 @kernel
 def _digest(text: Array, count: int) -> tuple[Array, Array]:
     keys, signatures = np.zeros(count, np.int32), np.zeros((count, 2), np.int64)
     name = key = run = 0
-    for byte in text[: len(text) * (count > 0)]:
+    for byte in text:
         if byte == _END:
             keys[name] = key and 1 + key % 0x7FFFFFFF
             name, key, run = name + 1, 0, 0

@@ -117,7 +117,9 @@ def _values(column: Any, is_id: bool, name: str) -> list[Any]:
     if isinstance(dtype, nw.Datetime):
         values = _times(column, utc=bool(dtype.time_zone) or promises_utc(name))
     elif dtype.is_float() or dtype in (nw.String, nw.Categorical, nw.Enum):
-        values = column.to_numpy().tolist()
+        # Each library is quickest by another way.
+        is_polars = column.implementation.is_polars()
+        values = column.to_list() if is_polars else column.to_numpy().tolist()
     elif dtype.is_numeric() or dtype == nw.Boolean:
         values = column.to_list()
         values = [str(value) for value in values] if is_id else values

@@ -5,7 +5,7 @@ one row here, and no migration: a snapshot that lacks its column loads with it b
 """
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,15 +13,15 @@ import orjson
 
 from flaneur.models.compute.jit import Array
 from flaneur.models.geo.distance import E7, NOWHERE
+from flaneur.models.places.categories import SEPARATOR
+from flaneur.models.places.naming import Numbering
 
-SEPARATOR = "\x1f"
-"""Joins a place's categories into one text."""
 NO_POSITION = NOWHERE << 32
 UNSET = -1
 """A flag that is neither true nor false."""
 
 
-def tidy(value: str | list[str] | None) -> str | None:
+def tidy(value: str | Sequence[str] | None) -> str | None:
     """Text without outer spaces, a list as its distinct texts joined, or None if it is blank."""
     if isinstance(value, str):
         return value.replace(SEPARATOR, " ").strip() or None
@@ -80,6 +80,8 @@ class Field(NamedTuple):
     blank: Any = None
     parts: tuple[str, ...] = ()
     """The message's names for it, if it has several."""
+    repeats: bool = True
+    """Whether enough places have the same text that it is worth saving each only once."""
 
     def given_in(self, message: Mapping[str, Any]) -> Any:
         """What to store for a message that has the field."""
@@ -99,24 +101,29 @@ class Field(NamedTuple):
         return np.full(size, self.blank, self.dtype)
 
     def save(self, column: Array, key: str) -> dict[str, Any]:
-        """A column as an array, or as its distinct texts and a code for each row."""
+        """A column as an array, as its texts, or as its distinct texts and a code for each row."""
         if self.dtype is not object:
             return {key: column}
         texts = column.tolist()
-        codes = {text: code for code, text in enumerate(dict.fromkeys(texts))}
-        coded = np.fromiter(map(codes.__getitem__, texts), np.int32, len(texts))
-        return {key: coded, f"{key}.texts": list(codes)}
+        if not self.repeats and any(texts):
+            return {f"{key}.texts": texts}
+        codes = Numbering[str | None]()
+        return {key: codes.of(texts), f"{key}.texts": list(codes)}
 
     def load(self, saved: Mapping[str, Any], key: str) -> Array:
         if self.dtype is not object:
             return saved[key].copy()
-        return np.array(saved[f"{key}.texts"], object)[saved[key]]
+        texts = np.array(saved[f"{key}.texts"], object)
+        return texts[saved[key]] if key in saved else texts
+
+    def is_in(self, saved: Mapping[str, Any], key: str) -> bool:
+        return key in saved or f"{key}.texts" in saved
 
 
 FIELDS = (
     Field("category", plain=_one_or_several),
     Field("city"),
-    Field("name", stored=tidy),
+    Field("name", stored=tidy, repeats=False),
     Field("position", _from_degrees, _to_degrees, np.int64, NO_POSITION, ("lat", "lon")),
     Field("closed", int, bool, np.int8, UNSET),
     Field("private", int, bool, np.int8, UNSET),

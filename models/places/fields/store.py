@@ -117,7 +117,7 @@ class FieldStore:
             "listed": self.listed[:size],
             **self.votes.save(size),
         }
-        for field in FIELDS:
+        for field in FIELDS if self.listed.any() else ():
             if ((column := self.catalogue[field.name][:size]) != field.blank).any():
                 saved |= field.save(column, f"catalogue.{field.name}")
         return saved
@@ -130,8 +130,8 @@ class FieldStore:
         fields.free, fields.listed = list(saved["free"]), saved["listed"].copy()
         fields.votes.load(saved)
         for field in FIELDS:
-            key = f"catalogue.{field.name}"
-            column = field.load(saved, key) if key in saved else field.blanks(len(poi_ids))
+            key, size = f"catalogue.{field.name}", len(poi_ids)
+            column = field.load(saved, key) if field.is_in(saved, key) else field.blanks(size)
             fields.catalogue[field.name] = column
         same_as = fields.catalogue["same_as"]
         named = {poi_ids[at] or "": same_as[at] for at in same_as.nonzero()[0]}

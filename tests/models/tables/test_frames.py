@@ -12,6 +12,7 @@ import pytest
 import shapely
 
 from flaneur import InvalidCheckInsError, Place, Recommender
+from flaneur.models.events.frames import intakes
 from flaneur.models.tables.display import as_frame
 
 NOON = datetime(2024, 5, 1, 12, tzinfo=UTC)
@@ -81,6 +82,18 @@ def test_a_type_column_tells_events_apart(frame):
     users, _ = state(frame(rows))
     assert users == state(rows)[0]
     assert {event.get("type") for event in users["7"]} == {None, "like"}
+
+
+@pytest.mark.parametrize("other", [1_600_000_000, 0, 5, -1, 1_600_000_000_000, 2**62])
+def test_a_column_of_epoch_numbers_reads_as_its_rows_do(other):
+    times = [1_700_000_000, other, 10**8]
+    rows = [{"user_id": "u", "poi_id": "p", "timestamp": time} for time in times]
+
+    def read(given):
+        [(_, ([(work, _)], refusals))] = intakes(given)
+        return work.time.tolist(), refusals
+
+    assert read(pa.table(columns(rows))) == read(rows)
 
 
 def test_columns_go_by_the_names_that_files_use():

@@ -6,8 +6,7 @@ import unicodedata
 import pytest
 from pydantic import ValidationError
 
-from flaneur.models.places.categories import OWN_ROWS, Categories
-from flaneur.models.places.fields import SEPARATOR
+from flaneur.models.places.categories import OWN_ROWS, SEPARATOR, Categories
 from flaneur.models.settings import ModelSettings
 from flaneur.models.taxonomy.tree import GROUPS, RHYTHM, ROOTS, STAY_MINUTES, as_data
 from flaneur.models.taxonomy.words import RULES, phrases_of
