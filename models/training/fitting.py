@@ -1,4 +1,4 @@
-"""Fitting a network by softmax loss: the place the user went to, against those they passed over."""
+"""Fitting a ranker by softmax loss: the place the user went to, against those they passed over."""
 
 from typing import NamedTuple
 
@@ -66,9 +66,8 @@ def fit(
     return _rescaled(ranker, -mean / spread, 1 / spread)
 
 
-def loss_and_gradient(ranker: Ranker, examples: Examples) -> tuple[float, Ranker]:
-    """The mean loss, and its gradient in the shape of the network."""
-    context, x, offsets = examples
+def scores(ranker: Ranker, context: Array, x: Array) -> tuple[Array, Array, Array, Array]:
+    """[query, candidate], and for the gradient: the mixer's inputs, the units and their weights."""
     count, candidates, width = x.shape
     gates = np.maximum(context @ ranker.gate, 0)
     inputs = np.hstack((context, gates))
@@ -76,9 +75,17 @@ def loss_and_gradient(ranker: Ranker, examples: Examples) -> tuple[float, Ranker
     units = (x.reshape(-1, width) @ ranker.hidden).reshape(count, candidates, UNITS)
     units += bias[:, None]
     np.maximum(units, 0, out=units)
-    scores = (x @ linear[..., None] + units @ out[..., None])[..., 0] + offsets
+    return (x @ linear[..., None] + units @ out[..., None])[..., 0], inputs, units, out
 
-    chances = np.exp(scores - scores.max(axis=1, keepdims=True))
+
+def loss_and_gradient(ranker: Ranker, examples: Examples) -> tuple[float, Ranker]:
+    """The mean loss, and its gradient in the shape of the ranker."""
+    context, x, offsets = examples
+    count, _, width = x.shape
+    raw, inputs, units, out = scores(ranker, context, x)
+    gates, logits = inputs[:, CONTEXT_WIDTH:], raw + offsets
+
+    chances = np.exp(logits - logits.max(axis=1, keepdims=True))
     chances /= chances.sum(axis=1, keepdims=True)
     loss = -float(np.log(chances[:, 0] + 1e-30).mean())
     chances[:, 0] -= 1
@@ -95,7 +102,7 @@ def loss_and_gradient(ranker: Ranker, examples: Examples) -> tuple[float, Ranker
 
 
 def _rescaled(ranker: Ranker, mean: Array, spread: Array) -> Ranker:
-    """The network that ranks (x − mean) / spread as this one ranks x."""
+    """The ranker that ranks (x − mean) / spread as this one ranks x."""
     width, mixer = len(mean), ranker.mixer.copy()
     mixer[:, :width] *= spread
     mixer[CONTEXT_NAMES.index("one"), width : width + UNITS] += mean @ ranker.hidden
