@@ -197,18 +197,17 @@ def compute(work: Workspace, first: int, tile: Any) -> None:
         tile.peer_count[lane] = sums.peers
 
         visitors = work.state.recent_visitors[place]
-        count = kinship = at_this_hour = age = zero
-        largest = i32(0)  # positive floats order as their bits do, and those compare in SIMD
+        count = at_this_hour = age = kinship = largest = zero
         for i in range(RECENT_VISITORS):
-            tag, ago = visitors[0, i], f32(i32(u32(now) - visitors[1, i]))
-            slot, real = u32(tag >> u32(1)) & u32(_PEER_SLOTS - 1), f32(tag != 0)
-            weight = real * scratch.peer_weights[slot] * f32(scratch.peer_tags[slot] == tag)
+            real, ago = f32(visitors[0, i] != 0), f32(i32(u32(now) - visitors[1, i]))
             count += real
-            kinship += weight * weight
-            largest = max(largest, f32(weight * weight).view(np.int32))
             at_this_hour += real * same_hour(ago)
             age += real * np.sqrt(abs(ago))
-        kinship = max(kinship - np.int32(largest).view(np.float32), zero)
+        for i in range(u64(count if scratch.peer_slots[0] else 0)):
+            slot = u32(visitors[0, i] >> u32(1)) & u32(_PEER_SLOTS - 1)
+            weight = scratch.peer_weights[slot] * f32(scratch.peer_tags[slot] == visitors[0, i])
+            kinship, largest = kinship + weight * weight, max(largest, weight * weight)
+        kinship = max(kinship - largest, zero)
         kinship *= f32(10) / f32(work.user.recent + 5)
         tile.kinship[lane] = (kinship + f32(0.05)) / (count + f32(1))
         tile.visitors_hour[lane] = (at_this_hour + f32(0.3)) / (count + f32(1))

@@ -36,9 +36,9 @@ FAMILY = Family(
             "last_today",
         ),
         # How much there is to choose from, by each of these signals.
-        *("near_mass", "area_mass", "usual_mass", "burst_mass", "peers_mass", "onward_mass"),
+        *("near_mass", "area_mass", "usual_mass", "peers_mass", "onward_mass"),
     ),
-    scratch={"masses": lambda _: np.zeros(6, np.float32)},
+    scratch={"masses": lambda _: np.zeros(5, np.float32)},
 )
 
 
@@ -141,6 +141,5 @@ def add_masses(work: Workspace, first: int, tile: Any) -> None:
     context.near_mass = _add_mass(work, 0, tile, habit * 0.01 / (load(tile.from_anchor) + 0.005))
     context.area_mass = _add_mass(work, 1, tile, habit * 0.1 / (area * area))
     context.usual_mass = _add_mass(work, 2, tile, habit * 0.001 * load(tile.near_usual))
-    context.burst_mass = _add_mass(work, 3, tile, load(tile.burst) - 0.05)
-    context.peers_mass = _add_mass(work, 4, tile, load(tile.peers_now) - 0.01)
-    context.onward_mass = _add_mass(work, 5, tile, load(tile.onward) - 0.5)
+    context.peers_mass = _add_mass(work, 3, tile, load(tile.peers_now) - 0.01)
+    context.onward_mass = _add_mass(work, 4, tile, load(tile.onward) - 0.5)

@@ -26,18 +26,18 @@ _CONTEXT = (
 )
 # What the signals from companions were for a user who had none. They told what one person did.
 _NO_COMPANIONS = {"companions": np.log(0.5), "companions_now": np.log(0.02)}
-_NO_COMPANIONS_MASS = 0.3 * np.log(0.1)
+_GONE_MASSES, _NO_MASS = ("companions_mass", "burst_mass"), 0.3 * np.log(0.1)
 _OLD_ROWS, _ROWS = 512, 640
 
 
 def name_weights(model: dict[str, Any]) -> None:
-    """Every user is then ranked as one with no companions was."""
-    model["context"], mass = list(_CONTEXT), _CONTEXT.index("companions_mass")
+    """Every user is then ranked as one with no companions was, in a quiet hour."""
+    model["context"], gone = list(_CONTEXT), list(map(_CONTEXT.index, _GONE_MASSES))
     for task in ("discovery", "returning"):
         gate, mixer, hidden = (model[f"{task}.{name}"] for name in ("gate", "mixer", "hidden"))
         model[f"{task}.signals"] = list(_SIGNALS[: len(hidden)])
         for weights in (gate, mixer):
-            weights[0] += _NO_COMPANIONS_MASS * weights[mass]
+            weights[0] += _NO_MASS * weights[gone].sum(axis=0)
         biases = mixer[0, len(hidden) : len(hidden) + hidden.shape[1]]
         for name, value in _NO_COMPANIONS.items():
             biases += value * hidden[_SIGNALS.index(name)]

@@ -68,7 +68,8 @@ def hours_apart(seconds: float) -> float:
 @inline
 def same_hour(seconds: float) -> float:
     """1 at the same time of day, a half two hours off, and 1/37 twelve hours off."""
-    return f32(1) / (f32(1) + f32(0.25) * hours_apart(seconds) ** 2)
+    hours = hours_apart(seconds)
+    return f32(1) / (f32(1) + f32(0.25) * hours * hours)
 
 
 @inline

@@ -41,7 +41,10 @@ def assert_model_is(engine, expected):
             ("mixer", CONTEXT_NAMES[1:], ranker.mixer[1:, -2 * UNITS :]),
         ):
             stored = EXPECTED["weights"][task][part]
-            assert all(name == "one" or "companions" in name for name in stored.keys() - names)
+            assert all(
+                name in ("one", "burst_mass") or "companions" in name
+                for name in stored.keys() - names
+            )
             found = dict(zip(names, map(digest, rows), strict=False))
             assert found == pytest.approx({name: stored.get(name, 0) for name in names}, abs=1e-4)
 

@@ -55,12 +55,14 @@ def test_a_real_crowd_still_trends(recommender, regulars, middle):
 @pytest.mark.parametrize("first", ["the file", "today's check-in"])
 def test_one_checkin_today_after_old_ones_leaves_the_lists(recommender, town, regulars, first):
     now = int(time.time())
-    today = {"user_id": regulars[0], "poi_id": town[0]["poi_id"], "timestamp": now - 60}
+    been = {checkin["poi_id"] for checkin in town if checkin["user_id"] == regulars[0]}
+    new = next(checkin for checkin in town if checkin["poi_id"] not in been)
+    today = new | {"user_id": regulars[0], "timestamp": now - 60}
     before = feeds(recommender, regulars[1:60], now)
     if first == "the file":
         recommender.learn([today])
     else:
-        recommender = learnt([town[0] | today, *town])
+        recommender = learnt([today, *town])
     kept = [
         len(a.keys() & b.keys())
         for a, b in zip(before, feeds(recommender, regulars[1:60], now), strict=True)
