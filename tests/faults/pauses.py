@@ -8,6 +8,7 @@ from flaneur.models.messages.replies import QueryError
 from flaneur.store.errors import UnavailableError
 from flaneur.store.store import Store
 from flaneur.streams.client.blocking import Client
+from tests.support.commands import eventually
 
 
 class Pauses:
@@ -24,6 +25,7 @@ class Pauses:
 
     def __enter__(self):
         self._ask()
+        eventually(self._store.applied)
         self._read_offsets()
         for thread in self._threads:
             thread.start()

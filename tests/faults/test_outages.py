@@ -1,6 +1,7 @@
 """The main job on the servers of a real deployment, through their outages, with default timeouts.
 
 No worker may exit, no count may be off, and nothing may pause for over 15 seconds.
+OUTAGE_CHECKINS and OUTAGE_WORKERS, of each role, choose the size.
 """
 
 import logging
@@ -8,6 +9,7 @@ import os
 import signal
 import time
 from contextlib import contextmanager
+from secrets import token_hex
 
 import pytest
 from confluent_kafka.admin import AdminClient
@@ -32,12 +34,13 @@ log = logging.getLogger(__name__)
 pytestmark = [pytest.mark.server, pytest.mark.long]
 
 SIZE = int(os.environ.get("OUTAGE_CHECKINS", 60_000))
+WORKERS = int(os.environ.get("OUTAGE_WORKERS", 2))
 LONGEST_PAUSE = 15
 FROZEN_SECONDS = 30
 
 
 class Job:
-    """Two workers of each role, under traffic."""
+    """Workers of each role, under traffic."""
 
     def __init__(self, flaneur, traffic, pauses):
         self.flaneur, self.settings = flaneur, flaneur.settings
@@ -61,12 +64,13 @@ class Job:
 
 @contextmanager
 def main_job(kafka, redis, directory):
-    settings = Settings(kafka=kafka, redis=redis, http_port=0, namespace=directory.name[-30:])
-    with Flaneur(settings, directory) as flaneur, Traffic(settings, SIZE, seed=1) as traffic:
-        workers = [flaneur.start(role) for role in ["ingest", "serve"] * 2]
+    settings = Settings(kafka=kafka, redis=redis, http_port=0, namespace="outages-" + token_hex(4))
+    traffic = Traffic(settings, SIZE, seed=1)
+    with Flaneur(settings, directory) as flaneur:
+        workers = [flaneur.start(role) for role in ["ingest", "serve"] * WORKERS]
         for worker in workers:
             joined(worker)
-        with Pauses(settings) as pauses:
+        with traffic, Pauses(settings) as pauses:
             job = Job(flaneur, traffic, pauses)
             job.wait_until_moving()
             pauses.take()

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from typing import ClassVar
 
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
@@ -12,10 +13,15 @@ from flaneur.streams.kafka.topics import client_config
 from tests.support.commands import eventually
 
 
+class _Node(LocalKafka):
+    # Three optimising compilers would take the processors from what is being tested.
+    variables: ClassVar = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1"}
+
+
 @contextmanager
 def three_brokers(directory):
     """The nodes by id."""
-    nodes = {n: LocalKafka(directory / f"kafka-{n}") for n in (1, 2, 3)}
+    nodes = {n: _Node(directory / f"kafka-{n}") for n in (1, 2, 3)}
     controllers = {n: f"{HOST}:{free_port()}" for n in nodes}
     for n, node in nodes.items():
         listeners = f"CLIENT://{node.address},INTERNAL://{HOST}:{free_port()}"
