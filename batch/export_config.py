@@ -2,13 +2,14 @@
 
 import shlex
 
-import orjson
 from pydantic import ValidationError
 
 from flaneur.batch.files.export import Config
 from flaneur.batch.files.options import FileError
 from flaneur.models.messages.base import explain
+from flaneur.models.messages.scenarios import Scenario
 from flaneur.store import config
+from flaneur.store.scenarios import all_scenarios, set_scenario
 from flaneur.store.store import Store
 
 _ADDITIVE = ("private_categories", "sensitive_categories")
@@ -16,12 +17,8 @@ _ADDITIVE = ("private_categories", "sensitive_categories")
 
 
 def stored_config(store: Store) -> Config:
-    with store.connection() as client:
-        scenarios = client.hgetall(store.key("scenarios"))
-    return Config(
-        settings=config.chosen(store.head()),
-        scenarios={name.decode(): orjson.loads(text) for name, text in scenarios.items()},
-    )
+    scenarios = {name: each.model_dump(mode="json") for name, each in all_scenarios(store).items()}
+    return Config(settings=config.chosen(store.head()), scenarios=scenarios)
 
 
 def restore_config(store: Store, exported: Config) -> list[str]:
@@ -31,8 +28,9 @@ def restore_config(store: Store, exported: Config) -> list[str]:
     """
     try:
         wanted = config.validated(exported.settings)
+        scenarios = {name: Scenario(**each) for name, each in exported.scenarios.items()}
     except ValidationError as error:
-        raise FileError(f"the export has a bad setting: {explain(error)}") from None
+        raise FileError(f"the export has a bad setting or scenario: {explain(error)}") from None
 
     def merged(own: config.Chosen) -> config.Chosen:
         new = wanted.copy()
@@ -42,18 +40,18 @@ def restore_config(store: Store, exported: Config) -> list[str]:
         return new | own | {name: list(dict.fromkeys(names)) for name, names in both.items()}
 
     config.update(store, merged)
-    with store.connection() as client:
-        for name, scenario in exported.scenarios.items():
-            client.hsetnx(store.key("scenarios"), name, orjson.dumps(scenario))
-
-    now, lines = stored_config(store), []
+    now, lines = config.chosen(store.head()), []
     for name, value in wanted.items():
-        if name in _ADDITIVE or now.settings.get(name) == value:
-            lines.append(f"{name} is {config.spell(now.settings[name])}.")
+        if name in _ADDITIVE or now.get(name) == value:
+            lines.append(f"{name} is {config.spell(now[name])}.")
         else:
             command = f"flaneur config set {name} {shlex.quote(config.spell(value))}"
             lines.append(f"Kept this namespace's {name}; for the export's, run `{command}`.")
-    for name, scenario in exported.scenarios.items():
-        same = now.scenarios[name] == scenario
-        lines.append(f"Scenario {name} is " + ("as exported." if same else "this namespace's own."))
+    own = all_scenarios(store)
+    for name, scenario in scenarios.items():
+        if own.get(name, scenario) == scenario:
+            set_scenario(store, name, scenario)
+            lines.append(f"Scenario {name} is as exported.")
+        else:
+            lines.append(f"Kept this namespace's scenario {name}.")
     return lines

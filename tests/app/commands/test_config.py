@@ -9,11 +9,13 @@ from click.testing import CliRunner
 from flaneur.batch.export import export
 from flaneur.cli import cli
 from flaneur.commands.options import environment
+from flaneur.models.messages.scenarios import Scenario
 from flaneur.store import config
 from flaneur.store.errors import DeploymentError
 from flaneur.store.lease import Lease
 from flaneur.store.model_versions import publish
 from flaneur.store.replica import Replica
+from flaneur.store.scenarios import all_scenarios, set_scenario
 from flaneur.store.store import Store
 from tests.support.commands import eventually
 from tests.support.deployment import deployed
@@ -120,18 +122,20 @@ def test_an_export_carries_settings_and_scenarios_and_overrules_nothing(new_sett
     source, empty, live = new_settings(), new_settings(), new_settings()
     chosen = {"private_categories": ["Bar"], "retention_days": 9, "seed": 1}
     config.update(Store(source), lambda _: chosen)
-    with Store(source).connection() as client:
-        client.hset(Store(source).key("scenarios"), "home", '{"defaults": {"k": 3}}')
+    home = Scenario(defaults={"k": 3}, variants={"a": {"share": 0.5, "beta": 0.1}})
+    set_scenario(Store(source), "home", home)
     export(Store(source), tmp_path / "export")
 
     assert "home is as exported" in run(empty, "publish", tmp_path / "export").output
-    assert stored(empty) == stored(source)
+    assert stored(empty) == stored(source) and all_scenarios(Store(empty)) == {"home": home}
 
     write(new_writer(Store(live)), [checkin()])
+    set_scenario(Store(live), "home", Scenario())
     config.update(Store(live), lambda _: {"private_categories": ["Gym"], "seed": 2})
     assert "config set retention_days 9" in run(live, "publish", tmp_path / "export").output
     kept = {"private_categories": ["Gym", "Bar"], "retention_days": None, "seed": 2}
     assert stored(live).items() >= kept.items()
+    assert all_scenarios(Store(live)) == {"home": Scenario()}
 
 
 def test_running_workers_take_up_a_change_and_a_newcomer_that_differs_stops(settings, tmp_path):
