@@ -3,10 +3,12 @@
 import errno
 import random
 import socket
+from itertools import cycle, islice
 
 HOST = "127.0.0.1"
 # Below the range that systems lend to outgoing connections, so a port stays free over a restart.
 _CHOICES = range(20_000, 32_000)
+_IN_TURN = cycle(random.SystemRandom().sample(_CHOICES, 1000))
 
 
 def is_free(port: int) -> bool:
@@ -30,5 +32,5 @@ def require_free(port: int, purpose: str) -> None:
 
 
 def free_port() -> int:
-    """A port that nothing listens on."""
-    return next(filter(is_free, random.SystemRandom().sample(_CHOICES, 100)))
+    """A port that nothing listens on, and that no recent call has given out."""
+    return next(filter(is_free, islice(_IN_TURN, 100)))

@@ -8,10 +8,11 @@ import logging
 import os
 import signal
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from secrets import token_hex
 
 import pytest
+from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
 
 from flaneur.store.settings import Settings
@@ -90,10 +91,13 @@ def test_three_brokers_and_sentinel(tmp_path):
             def coordinator(role):
                 """Every broker leads some partitions. This one also keeps the role's group."""
                 wait_until_whole(job.settings)
-                [group] = admin.describe_consumer_groups(
-                    [f"{job.settings.namespace}.{role}"]
-                ).values()
-                return brokers[group.result().coordinator.id]
+                group = f"{job.settings.namespace}.{role}"
+
+                def described():
+                    with suppress(KafkaException):  # While the group is changing broker.
+                        return admin.describe_consumer_groups([group])[group].result()
+
+                return brokers[eventually(described).coordinator.id]
 
             broker = coordinator("serve")
             with job.through("a killed broker"):

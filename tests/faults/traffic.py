@@ -9,7 +9,7 @@ from operator import itemgetter
 from confluent_kafka import Producer
 
 from flaneur.batch.generate import generate
-from flaneur.streams.kafka.topics import client_config, ensure_topics
+from flaneur.streams.kafka.topics import Admin, client_config, ensure_topics
 from tests.faults.mixing import mix_in_other_events
 from tests.support.commands import PATIENCE, eventually
 from tests.support.exact import assert_holds_exactly
@@ -35,12 +35,13 @@ class Traffic:
         self._topics = ensure_topics(settings)
         values = [(self._topics.checkins, value) for value in [*map(encoded, sent), *bad]]
         self._random.shuffle(values)
+        self._sent = len(values)
         self._places = [{"poi_id": a, "same_as": b} for a, b in self._same_as.items()]
         for place in self._places:
             values.insert(self._random.randrange(size // 2), (self._topics.places, encoded(place)))
         self.asked = []
         self._unsent, self._users = deque(values), size // 50
-        # Idempotent and patient, so that Kafka holds each record exactly once whatever happens.
+        # Idempotent and patient, so that Kafka holds every record whatever happens.
         config = {"enable.idempotence": True, "message.timeout.ms": 0}
         config |= {"queue.buffering.max.messages": 0, "sticky.partitioning.linger.ms": 0}
         self._producer = Producer(client_config(settings) | config)
@@ -73,10 +74,18 @@ class Traffic:
     def assert_applied(self, settings, status):
         """Every event counted once, every bad record rejected, and every query replied to."""
         assert_holds_exactly(settings, self, self._places, self._same_as)
-        assert status.items() >= (self.expected | {"lost": 0, "resets": 0}).items()
+        assert (status["checkins"], status["lost"], status["resets"]) == (
+            self.expected["checkins"],
+            0,
+            0,
+        ), status
+        # After a timeout librdkafka may start a new epoch, and send a stored batch again.
+        held = sum(each.end for each in Admin(settings).extents(self._topics.checkins).values())
+        extra = [status[name] - self.expected[name] for name in ("duplicates", "rejected")]
+        assert min(extra) >= 0 and sum(extra) <= held - self._sent, (status, held, self._sent)
         with Reader(settings, "rejects") as rejects:
             source = itemgetter("partition", "offset")
-            eventually(lambda: len({*map(source, rejects.read())}) == self.expected["rejected"])
+            eventually(lambda: len({*map(source, rejects.read())}) == status["rejected"])
         with Reader(settings, "recommendations") as replies:
             eventually(lambda: {each["request_id"] for each in replies.read()} >= {*self.asked})
             outcomes = Counter(each.get("error", {}).get("code", "ok") for each in replies.read())

@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
+
+from flaneur.local.ports import free_port
 from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 from redis import Redis
@@ -64,6 +66,10 @@ def test_a_running_server_is_neither_adopted_nor_stopped(own_redis, tmp_path):
 def test_two_servers_cannot_share_a_folder(own_redis):
     with pytest.raises(ServerError, match="another Redis is using"):
         LocalRedis(own_redis.directory).start()
+
+
+def test_ports_that_are_not_yet_in_use_are_not_given_out_twice():
+    assert len({free_port() for _ in range(500)}) == 500
 
 
 @pytest.mark.server
