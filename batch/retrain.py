@@ -69,7 +69,9 @@ def _train(
         return None
     progress("Reading visits", 0)
     replica = Replica(store)
-    visits = stored_visits(replica, lambda users: progress("Reading visits", users / head.users))
+    visits = stored_visits(
+        replica, lambda users: progress("Reading visits", min(users / head.users, 1))
+    )
     engine, report = training.retrain(
         replica.engine, visits, head.last_version + 1, time.time(), progress
     )

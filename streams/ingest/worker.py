@@ -11,11 +11,11 @@ from functools import partial
 from flaneur.models.events import intake
 from flaneur.models.measuring import hit_rate
 from flaneur.models.measuring.rejects import reject_tallies
-from flaneur.store.compaction import Compactor
 from flaneur.store.head import Partition
-from flaneur.store.persistence import Rewriter
+from flaneur.store.maintenance.compaction import Compactor
+from flaneur.store.maintenance.persistence import Rewriter
+from flaneur.store.maintenance.retention import Sweeper
 from flaneur.store.replica import Replica
-from flaneur.store.retention import Sweeper
 from flaneur.store.settings import Settings
 from flaneur.store.tallies import prune_tallies
 from flaneur.store.writer import FencedError, Move, Writer

@@ -1,12 +1,14 @@
 """What aiokafka has no setting for. Importing this changes it for the whole process."""
 
 import struct
+import time
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, Self
 
 from aiokafka import client, conn
 from aiokafka.consumer import fetcher
+from aiokafka.errors import KafkaConnectionError
 from aiokafka.protocol.group import JoinGroupRequest
 from aiokafka.protocol.metadata import MetadataRequest
 from aiokafka.record.default_records import _DefaultRecordBatchPy
@@ -15,6 +17,9 @@ from aiokafka.record.memory_records import MemoryRecords
 _BATCH_START = struct.Struct(">qiib")
 """A record batch's base offset, the length of all that follows, its leader epoch and version."""
 _BEFORE_LENGTH_ENDS = 12
+_AVOIDED_SECONDS = 6
+"""Long enough, after two timeouts, for Kafka to have replaced a frozen broker."""
+_avoided_until: dict[tuple[str, int], float] = {}
 
 
 class _Connection(conn.AIOKafkaConnection):  # type: ignore[misc]
@@ -30,6 +35,17 @@ class _Connection(conn.AIOKafkaConnection):  # type: ignore[misc]
             return super().send(request, expect_response)
         finally:
             self._request_timeout = usual
+
+
+async def _connect(host: str, port: int, **options: Any) -> Any:
+    """Fails at once for a broker that has just timed out, as connections are made one at a time."""
+    if time.monotonic() < _avoided_until.get((host, port), 0):
+        raise KafkaConnectionError(f"{host}:{port} has just timed out")
+    try:
+        return await conn.create_conn(host, port, **options)
+    except TimeoutError:
+        _avoided_until[host, port] = time.monotonic() + _AVOIDED_SECONDS
+        raise
 
 
 class _AnyText(bytearray):
@@ -90,6 +106,7 @@ class _PartitionRecords(fetcher.PartitionRecords):  # type: ignore[misc]
 
 
 conn.AIOKafkaConnection = _Connection
+client.create_conn = _connect
 fetcher.MemoryRecords = _Batches
 fetcher.PartitionRecords = _PartitionRecords
 # Or a stock broker would bring a deleted topic back, with its own default settings.

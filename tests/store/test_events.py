@@ -15,7 +15,7 @@ from flaneur.store.replica import Replica
 from flaneur.store.writer import FencedError, Move
 from tests.models.engine.streams import catalogue, event, merge, mixed_stream, undo
 from tests.support.exact import assert_holds_exactly, batch_state, stored_state
-from tests.support.writing import checkin, fold_and_trim, forget, new_writer, write
+from tests.support.writing import checkin, compact_and_trim, forget, new_writer, write
 
 SAME_AS = Edits([Place(poi_id="twin", same_as="cafe")])
 
@@ -69,7 +69,7 @@ def test_same_as_moves_every_users_visits(monkeypatch, settings, store, writer, 
         writer.write(SAME_AS, [Move(("places", 0), None, Cursor("id", 1))])
     assert store.cursors() == {("places", 0): ("id", 1)}
     if interrupted:
-        fold_and_trim(writer.replica)
+        compact_and_trim(writer.replica)
         monkeypatch.setattr(writing, "_REPAIR_SECONDS", 600)
         new_writer(store).repair()
     right = [each | {"poi_id": "cafe"} for each in checkins]

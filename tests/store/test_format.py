@@ -16,7 +16,7 @@ from flaneur.store.replica import Replica
 from tests.models.engine.streams import event, merge, undo
 from tests.store.format_fixture import ERASED, FOLDER, IN_JOURNAL, IN_SNAPSHOT, load
 from tests.support.exact import assert_holds_exactly
-from tests.support.writing import checkin, dump, fold_and_trim, new_writer, write
+from tests.support.writing import checkin, compact_and_trim, dump, new_writer, write
 
 FORMAT_1 = FOLDER / "1.json.xz"
 EXPECTED = json.loads((FOLDER / "1.expected.json").read_text())
@@ -65,7 +65,7 @@ def test_format_1_is_read_with_its_weights_factors_and_counts_and_left_as_it_is(
 
 
 @pytest.mark.parametrize(
-    "first", [lambda each: write(each, [checkin()]), lambda each: fold_and_trim(each.replica)]
+    "first", [lambda each: write(each, [checkin()]), lambda each: compact_and_trim(each.replica)]
 )
 def test_the_first_write_starts_a_lineage_in_which_earlier_workers_are_refused(store, first):
     load(store, FORMAT_1)

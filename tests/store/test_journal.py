@@ -5,23 +5,31 @@ import pytest
 
 from flaneur.batch.generate import generate
 from flaneur.store import config, snapshots
-from flaneur.store.compaction import ERASURE_REST_SECONDS, Compactor
 from flaneur.store.errors import DeploymentError, DivergedError
 from flaneur.store.head import sequence
 from flaneur.store.lease import Lease
+from flaneur.store.maintenance.compaction import ERASURE_REST_SECONDS, Compactor
+from flaneur.store.maintenance.retention import Sweeper, count_expired
 from flaneur.store.replica import Replica
-from flaneur.store.retention import Sweeper, count_expired
 from flaneur.store.store import Store
 from tests.support.commands import eventually
 from tests.support.exact import assert_holds_exactly
-from tests.support.writing import checkin, dump, fold_and_trim, forget, new_writer, restore, write
+from tests.support.writing import (
+    checkin,
+    compact_and_trim,
+    dump,
+    forget,
+    new_writer,
+    restore,
+    write,
+)
 
 
 def test_a_follower_and_a_newcomer_hold_the_same_bytes_as_the_writer(store, writer):
     follower, checkins = Replica(store), generate(3000).checkins()
     write(writer, checkins[:2000])
     follower.read()
-    fold_and_trim(writer.replica)
+    compact_and_trim(writer.replica)
     for start in range(2000, 3000, 20):
         write(writer, checkins[start : start + 20])
     assert follower.snapshot() == writer.replica.snapshot() == Replica(store).snapshot()
@@ -44,7 +52,7 @@ def test_a_follower_notices_a_restore_even_once_the_journal_has_grown_back(store
 def test_a_follower_behind_the_trimmed_journal_must_reload(store, writer):
     follower = Replica(store)
     write(writer, [checkin(place="cafe")])
-    fold_and_trim(writer.replica)
+    compact_and_trim(writer.replica)
     write(writer, [checkin(place="park")])
     with pytest.raises(DivergedError):
         follower.read()
@@ -65,7 +73,7 @@ def test_an_older_snapshot_never_replaces_a_newer_one(store, writer):
 
 def test_a_deleted_snapshot_is_reported_and_not_taken_for_an_empty_store(store, writer):
     write(writer, [checkin()])
-    fold_and_trim(writer.replica)
+    compact_and_trim(writer.replica)
     with store.connection() as client:
         client.delete(store.key("snapshot"))
     with pytest.raises(DeploymentError, match="restore a backup"):
@@ -76,7 +84,7 @@ def test_the_journal_is_kept_while_a_retrain_holds_the_lease(store, writer):
     with Lease(store):
         retrain = Replica(store)
         write(writer, [checkin()])
-        fold_and_trim(writer.replica)
+        compact_and_trim(writer.replica)
         retrain.read()
     assert retrain.engine.place_count == 1
 
@@ -114,7 +122,7 @@ def test_a_slow_load_outlasts_steady_compactions(store, writer):
     def slowly(_replica):
         for _ in range(2):
             write(writer, [checkin(place=next(places))])
-            fold_and_trim(writer.replica)
+            compact_and_trim(writer.replica)
 
     slow = Replica(store, load=False)
     slow.reload(slowly)

@@ -9,7 +9,7 @@ from flaneur.store.lease import Lease
 from flaneur.store.model_versions import previous_model, publish, stored_visits
 from flaneur.store.replica import Replica
 from tests.support.exact import assert_holds_exactly
-from tests.support.writing import checkin, dump, fold_and_trim, forget, restore, write
+from tests.support.writing import checkin, compact_and_trim, dump, forget, restore, write
 
 
 def trained(store):
@@ -39,7 +39,7 @@ def test_a_published_model_keeps_what_arrived_during_its_training(settings, stor
     with Lease(store) as lease:
         replica, engine = trained(store)
         write(writer, checkins[1000:2000])
-        fold_and_trim(writer.replica)
+        compact_and_trim(writer.replica)
         publish(lease, replica, engine, previous=replica.engine.save_trained_model())
     writer.replica.read()
     assert writer.replica.superseded
@@ -64,7 +64,7 @@ def test_a_fold_of_the_old_model_cannot_undo_a_retrain(store, writer):
         publish(lease, replica, engine, previous=None)
     write(writer, [checkin("bob")])
     with pytest.raises(DivergedError):
-        fold_and_trim(old)
+        compact_and_trim(old)
     assert Replica(store).engine.trained_model.version == 1
 
 

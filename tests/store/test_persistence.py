@@ -1,12 +1,12 @@
 import pytest
 
 from flaneur.local.redis import LocalRedis
-from flaneur.store.persistence import LEAST_REST_SECONDS, Rewriter
+from flaneur.store.maintenance.persistence import LEAST_REST_SECONDS, Rewriter
 from flaneur.store.settings import Settings
 from flaneur.store.store import Store
 from tests.support.commands import eventually
 from tests.support.redises import ask
-from tests.support.writing import checkin, fold_and_trim, forget, new_writer, write
+from tests.support.writing import checkin, compact_and_trim, forget, new_writer, write
 
 pytestmark = pytest.mark.server
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.server
 def erase(store, user):
     writer = new_writer(store)
     write(writer, [forget(user)])
-    fold_and_trim(writer.replica)
+    compact_and_trim(writer.replica)
 
 
 def holding(server, text):

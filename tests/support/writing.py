@@ -34,7 +34,7 @@ def write(writer, messages, moves=()):
         writer.write(work, moves)
 
 
-def fold_and_trim(replica):
+def compact_and_trim(replica):
     snapshots.install(replica.store, replica.snapshot())
     replica.store.run("trim", 0)
 

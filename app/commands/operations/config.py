@@ -100,8 +100,8 @@ def _known(name: str) -> str:
 def _confirm_retention(store: Store, days: float, yes: bool) -> None:
     if not (stored := store.head().checkins):
         return
+    from flaneur.store.maintenance.retention import count_expired
     from flaneur.store.replica import Replica
-    from flaneur.store.retention import count_expired
 
     if doomed := count_expired(Replica(store), days):
         click.echo(
