@@ -4,14 +4,12 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
-
-from flaneur.local.ports import free_port
 from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 from redis import Redis
 
 from flaneur.local.kafka import LocalKafka
-from flaneur.local.ports import HOST
+from flaneur.local.ports import HOST, free_port
 from flaneur.local.redis import LocalRedis
 from flaneur.local.server import ServerError
 
