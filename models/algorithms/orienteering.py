@@ -25,6 +25,8 @@ class Problem(NamedTuple):
     km: Array  # [from, to]
     after: Array  # [earlier, later]: what the later stop's value is multiplied by; 0 forbids it
     is_meal: Array
+    second_meal: float
+    """What a meal's value is multiplied by within `MEALS_APART` of another."""
     stops: int
     minutes: int
     max_km: float
@@ -42,9 +44,7 @@ class Route(NamedTuple):
     value: float
 
 
-MEALS_APART = 240
-"""A meal sooner than this after another is worth little."""
-_TOO_SOON = 0.1
+MEALS_APART = 180
 _BROKEN, _LEAST_GAIN = -1e9, 1e-6
 COST_PER_WAIT = 0.3 / 60
 """For each minute spent waiting for a place to open or to suit the hour."""
@@ -70,7 +70,7 @@ def visit(
         value *= problem.after[places[i], new]
         both_meals = problem.is_meal[new] and problem.is_meal[places[i]]
         if both_meals and arrival - arrivals[i] < MEALS_APART:
-            value *= _TOO_SOON
+            value *= problem.second_meal
     cost = problem.cost_per_km * leg + COST_PER_WAIT * (arrival - ready)
     if count:
         before = problem.km[places[count - 2] if count > 1 else len(problem.km) - 1]
@@ -107,7 +107,19 @@ def _extend(
 
 
 def best_route(problem: Problem, beam: int = BEAM) -> Route:
-    """The most valuable of the longest routes found."""
+    """The most valuable of the longest routes found. If it is short, sparing ones are tried too."""
+    route = _search(problem, beam, thrift=0)
+    if len(route.places) < problem.stops:
+        return max(route, _search(problem, 2 * beam, thrift=20), key=_merit)
+    return route
+
+
+def _merit(route: Route) -> tuple[int, float]:
+    return len(route.places), route.value
+
+
+def _search(problem: Problem, beam: int, thrift: float) -> Route:
+    """`thrift` is what the whole of either budget is worth while a route is unfinished."""
     places = arrivals = np.zeros((1, 0), np.int64)
     km = value = np.zeros(1)
     for count in range(1, problem.stops + 1):
@@ -119,9 +131,10 @@ def best_route(problem: Problem, beam: int = BEAM) -> Route:
         if len(route) > beam:
             # A route that has used more than its share of the budgets is unlikely to finish.
             share = count / problem.stops
-            used = (arrival[route, new] + problem.stay[new]) / problem.minutes
-            excess = (length[route, new] / problem.max_km - share).clip(0) + (used - share).clip(0)
-            kept = np.argpartition(2 * excess - total, beam)[:beam]
+            spent = (arrival[route, new] + problem.stay[new]) / problem.minutes
+            walked = length[route, new] / problem.max_km
+            excess = (walked - share).clip(0) + (spent - share).clip(0)
+            kept = np.argpartition(2 * excess + thrift * (spent + walked) - total, beam)[:beam]
             route, new, total = route[kept], new[kept], total[kept]
         places = np.column_stack((places[route], new))
         arrivals = np.column_stack((arrivals[route], arrival[route, new]))
@@ -132,7 +145,7 @@ def best_route(problem: Problem, beam: int = BEAM) -> Route:
     starts = order[np.sort(np.unique(ends, return_index=True)[1])[:IMPROVED]]
     peaks = problem.value.max(axis=1)
     routes = (_improved(problem, peaks, places[start]) for start in starts)
-    return max(routes, key=lambda route: (len(route.places), route.value))
+    return max(routes, key=_merit)
 
 
 def _improved(problem: Problem, peaks: Array, start: Array) -> Route:

@@ -53,7 +53,7 @@ def problems(
     hours = pipeline.shared.places.hours.table_at(question.request.time)
     schedules = np.ascontiguousarray(rows["hours"]) * (query.open != "any")
 
-    def problem(allowed: Array, stay: Array, pace: float) -> Problem:
+    def problem(allowed: Array, stay: Array, pace: float = 0, second_meal: float = 0.0) -> Problem:
         stay = (stay // STEP * STEP).astype(np.int64).clip(STEP)
         return Problem(
             value=value * (allowed & open_throughout(hours, schedules, 60 * stay, times)),
@@ -61,6 +61,7 @@ def problems(
             km=km,
             after=after,
             is_meal=is_meal,
+            second_meal=second_meal,
             stops=query.stops,
             minutes=minutes,
             max_km=query.max_km,
@@ -73,10 +74,10 @@ def problems(
     timely = ~(is_guess & (apt < LEAST_APT)) & ~mistimed
     timely &= ((worth(question, group) >= CHORE) | (value.max(axis=1) >= 3 * CHORE))[:, None]
     stay = np.clip(0.85 * share, groups.LEAST_STAY[group], usual)
-    yield problem(timely, stay, 0.9 * share)
+    yield problem(timely, stay, pace=0.9 * share)
     short = np.minimum(usual, max(0.7 * share, SHORTEST_STAY))
-    yield problem(timely, short, 0)
-    yield problem(~(is_guess & (apt < BARELY_APT)), short, 0)
+    yield problem(timely, short)
+    yield problem(~(is_guess & (apt < BARELY_APT)), short, second_meal=0.1)
 
 
 def _values(

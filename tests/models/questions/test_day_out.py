@@ -81,7 +81,7 @@ def test_lunch_is_at_lunchtime_the_bar_is_last_and_errands_are_left_out(town):
         meals = [hour(stop) for stop in plan.stops if stop.categories[0] in MEALS]
         assert len(plan.stops) == 7
         assert 11 <= meals[0] < 14
-        assert all(18 <= each < 21 for each in meals[1:])
+        assert [18 <= each < 21 for each in meals[1:]] in ([], [True])
         assert not {"Hotel", "Gym", "Hardware Store", "Bank"} & set(kinds(plan))
         is_bar = [kind in ("Bar", "Pub") for kind in kinds(plan)]
         assert is_bar == sorted(is_bar)
