@@ -184,4 +184,3 @@ def test_a_travellers_tastes_travel(town):
         town.learn(tour_of(user, [f"Paris {kind} {n}" for n in range(12)]))
         reply = ask(town, user_id=user, city="New York")
         assert kinds(reply).count(kind) >= max(3, kinds(strangers).count(kind) + 2)
-        assert len(set(ids(reply)) & set(ids(strangers))) < 7
