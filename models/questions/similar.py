@@ -47,7 +47,7 @@ class Similarity(Adjustment):
         k, own = pipeline.request.k, traits[category]
         group = np.flatnonzero(traits["group"] == own["group"]) if own["group"] else [category]
         taken = pipeline.search_categories(group, _FROM_GROUP + k)
-        own_trees = np.array(group) + FIRST_CATEGORY
+        own_trees = np.array(group, np.int64) + FIRST_CATEGORY
         if (
             self._row["attributes"]
             and pipeline.work.index.sizes[own_trees].sum() <= _SEARCHED_WHOLE
