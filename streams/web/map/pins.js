@@ -6,6 +6,7 @@ import { openPlace, point } from "../views/rows.js";
 import { icon, label } from "./shapes.js";
 
 const SIZE = 26;
+const TOOLS = 42; // the height of the buttons along the map's top
 const GOLDEN_ANGLE = 2.4;
 const MOST_STEPS = 5000;
 
@@ -53,7 +54,7 @@ export class Pins {
       .flat()
       .map((place) => this.#map.project(place));
     const view = this.#map.getPixelBounds();
-    const inner = L.bounds(view.min.add([SIZE / 2, SIZE / 2]), view.max.subtract([SIZE / 2, SIZE / 2]));
+    const inner = L.bounds(view.min.add([SIZE / 2, TOOLS + SIZE / 2]), view.max.subtract([SIZE / 2, SIZE / 2]));
     this.#stalks.clearLayers();
     for (const { pin, item, color } of this.#pins.values()) {
       const home = this.#map.project(item);

@@ -114,7 +114,8 @@ def test_the_clock_runs_on_an_idle_page(tab):
     expect(tab("#later-shown")).not_to_have_text(before)
 
 
-def test_a_new_city_reaches_the_menu_with_its_own_clock_and_markup_stays_text(tab, site):
+def test_a_new_city_reaches_the_menu_with_its_own_clock_and_markup_stays_text(tab, site, request):
+    request.addfinalizer(lambda: tab.send(site, "/events", {"type": "forget", "user_id": MARKUP}))
     noon = time.strftime("%Y-%m-%dT12:00:00Z", time.gmtime(time.time() + 86_400))
     tab.open(user=MARKUP, city="Paris", categories='["Bakery"]', time=noon)
     expect(tab("#about-user")).to_contain_text("No check-ins yet")

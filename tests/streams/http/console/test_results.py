@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from flaneur.batch.runs import Run
 from flaneur.models.messages.scenarios import Scenario
-from flaneur.store.scenarios import set_scenario
+from flaneur.store.scenarios import remove_scenario, set_scenario
 from flaneur.store.store import Store
 from tests.support.commands import eventually
 from tests.support.topics import send
@@ -62,9 +62,11 @@ def test_the_live_hit_rate_appears_once_a_first_visit_is_sampled(tab, site, user
     assert tab.texts("#live dd") == tab.texts("#live tbody tr:last-child b") == rates
 
 
-def test_a_scenario_supplies_what_the_form_leaves_alone(tab, site):
+def test_a_scenario_supplies_what_the_form_leaves_alone(tab, site, request):
     scenario = Scenario(defaults={"k": 3}, variants={"wide": {"share": 1, "beta": 0.9}})
-    set_scenario(Store(site.flaneur.settings), SCENARIO, scenario)
+    store = Store(site.flaneur.settings)
+    set_scenario(store, SCENARIO, scenario)
+    request.addfinalizer(lambda: remove_scenario(store, SCENARIO))
     tab.open(user="u7")
     tab.control("Scenario").select_option(SCENARIO)
     assert len(tab.listed()) == 3
