@@ -23,7 +23,7 @@ if TYPE_CHECKING:
         Stop,
     )
     from flaneur.models.recommender import InvalidCheckInsError, Recommender
-    from flaneur.models.stored_format import FormatError
+    from flaneur.models.storage.stored_format import FormatError
     from flaneur.store.errors import UnavailableError
     from flaneur.streams.client.asynchronous import AsyncClient
     from flaneur.streams.client.blocking import Client

@@ -3,7 +3,7 @@
     python -m benchmarks.fit_weights FILE... --out models/ranking/weights.npz
 
 The last 20% is left out because `flaneur evaluate` tests on it. The present weights choose each
-example's hardest rivals, so a second run improves a little on the first.
+example's hardest negatives, so a second run improves a little on the first.
 """
 
 from pathlib import Path

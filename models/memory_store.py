@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from flaneur.models import codec
+from flaneur.models.storage import codec
 from flaneur.models.compute.jit import Array
 from flaneur.models.engine import Engine
 from flaneur.models.events import upkeep

@@ -10,7 +10,8 @@ from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
 
-from flaneur.models import inspection, saved_file
+from flaneur.models import inspection
+from flaneur.models.storage import saved_file
 from flaneur.models.answering import answer_many, respond
 from flaneur.models.engine import Engine
 from flaneur.models.errors import PicklableError

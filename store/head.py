@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 from pydantic import BaseModel, Field
 
-from flaneur.models.stored_format import FORMAT as FORMAT
+from flaneur.models.storage.stored_format import FORMAT as FORMAT
 
 Partition = tuple[str, int]
 

@@ -5,7 +5,8 @@ from contextlib import ExitStack, suppress
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
-from flaneur.models import codec, inspection
+from flaneur.models.storage import codec
+from flaneur.models import inspection
 from flaneur.models.engine import Engine
 from flaneur.models.events.changes import Entry
 from flaneur.models.users.merges import owner_of

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import orjson
 
-from flaneur.models import codec
+from flaneur.models.storage import codec
 from flaneur.models.events.changes import Change, Declared, Removed, Repair, Repaired, Work, parts
 from flaneur.models.events.draft import UnreadError
 from flaneur.models.events.planning import may_ask_for_repair

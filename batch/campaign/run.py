@@ -17,7 +17,7 @@ from flaneur.batch.campaign.formats import FORMATS
 from flaneur.models.messages.queries import Query
 from flaneur.models.messages.replies import Recommendation
 from flaneur.models.messages.scenarios import Scenario
-from flaneur.models.saved_file import replacing
+from flaneur.models.storage.saved_file import replacing
 from flaneur.store.errors import DeploymentError, DivergedError
 from flaneur.store.scenarios import read_scenarios
 from flaneur.store.settings import Settings

@@ -183,23 +183,23 @@ def _coverage_gain(starts: Array, category: Array, cover: Array, uncovered: Arra
 
 @inline
 def _relevance_gain(
-    relevance: Array, i: int, rival: int, rivals: int, above: Array, discount: Array
+    relevance: Array, i: int, pick: int, picks: int, above: Array, discount: Array
 ) -> float:
     """R(L ∪ i) − R(L): each slice of i's relevance is discounted by the picks that reach it too."""
     gain = reached = 0.0
-    while rival != _END and relevance[rival] < relevance[i]:
-        gain += (relevance[rival] - reached) * discount[rivals]
-        reached, rival, rivals = float(relevance[rival]), above[rival], rivals - 1
-    return gain + (relevance[i] - reached) * discount[rivals]
+    while pick != _END and relevance[pick] < relevance[i]:
+        gain += (relevance[pick] - reached) * discount[picks]
+        reached, pick, picks = float(relevance[pick]), above[pick], picks - 1
+    return gain + (relevance[i] - reached) * discount[picks]
 
 
 @inline
 def _link(relevance: Array, i: int, lowest: int, above: Array) -> int:
     """Put a pick in its category's list, and return the list's new start."""
-    below, rival = _END, lowest
-    while rival != _END and relevance[rival] < relevance[i]:
-        below, rival = rival, above[rival]
-    above[i] = rival
+    below, pick = _END, lowest
+    while pick != _END and relevance[pick] < relevance[i]:
+        below, pick = pick, above[pick]
+    above[i] = pick
     if below == _END:
         return i
     above[below] = i

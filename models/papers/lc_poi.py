@@ -19,10 +19,10 @@ class Coverage:
         count = np.bincount(visits.place, visits.count, len(places))[owner]
         shape = places.city.max(initial=0) + 1, places.category.max(initial=0) + 1
         self._checkins, visited = np.zeros(shape), np.zeros(shape)
-        shelf = self._city, places.category
-        np.add.at(self._checkins, shelf, count)
-        np.add.at(visited, shelf, count > 0)
-        self._cover = _covers(count, self._checkins[shelf], visited[shelf])
+        cell = self._city, places.category
+        np.add.at(self._checkins, cell, count)
+        np.add.at(visited, cell, count > 0)
+        self._cover = _covers(count, self._checkins[cell], visited[cell])
         self._weight = _weights(self._checkins, (visited > 0).sum(axis=0))
 
     def knows(self, city: int) -> bool:

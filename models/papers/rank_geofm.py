@@ -18,21 +18,21 @@ MARGIN = 0.3
 GEOGRAPHIC_NORM = 0.2
 """The longest that U² may be. U¹ and L may reach 1."""
 
-_AHEAD = 8  # rivals between asking for a row and needing it
+_AHEAD = 8  # negatives between asking for a row and needing it
 
 
 class Parts(NamedTuple):
     """The four kinds of vector in Equation 1."""
 
     tastes: Vectors
-    haunts: Vectors
+    areas: Vectors
     venues: Vectors
     surroundings: Vectors
     """Σ w L_l*, which holds still for an epoch."""
 
 
 class RankGeoFm(Model):
-    """For each visited place, draws rivals until one outranks it, and steps by the rank implied."""
+    """For each visited place, draws negatives until one outranks it, and steps by the rank implied."""
 
     title = "Rank-GeoFM"
     choices: ClassVar[Choices] = {"rate": (0.007, 0.02)}
@@ -41,7 +41,7 @@ class RankGeoFm(Model):
     rate: float = Field(default=0.01, gt=0)
     neighbours: int = Field(default=300, ge=1)
     draws: int = Field(default=1000, ge=1)
-    """The most rivals to try for one step."""
+    """The most negatives to try for one step."""
 
     def learn(self, visits: Visits, factors: int, seed: int) -> Scorer:
         random, counts = np.random.default_rng(seed), visits.counts
@@ -63,7 +63,7 @@ class RankGeoFm(Model):
                 u64(random.integers(2**63)),
             )
         return dot_products(
-            np.hstack([parts.tastes.padded, parts.haunts.padded]),
+            np.hstack([parts.tastes.padded, parts.areas.padded]),
             np.hstack([parts.venues.padded, weights @ parts.venues.padded]),
         )
 
@@ -91,24 +91,24 @@ def _epoch(
     draws: int,
     seed: int,
 ) -> None:
-    tastes, haunts, venues, surroundings = parts
+    tastes, areas, venues, surroundings = parts
     place_count = len(venues.padded)
     for pair in order:
         user, liked, bits = users[pair], places[pair], mix(seed + u64(pair))
-        taste, haunt = load(tastes, user), load(haunts, user)
-        own = dot(taste, load(venues, liked)) + dot(haunt, load(surroundings, liked))
+        taste, area = load(tastes, user), load(areas, user)
+        own = dot(taste, load(venues, liked)) + dot(area, load(surroundings, liked))
         for draw in range(min(draws, place_count)):
             coming = below(mix(bits + u64(draw + _AHEAD)), place_count)
             prefetch(venues, coming)
             prefetch(surroundings, coming)
-            rival = below(mix(bits + u64(draw)), place_count)
-            score = dot(taste, load(venues, rival)) + dot(haunt, load(surroundings, rival))
+            negative = below(mix(bits + u64(draw)), place_count)
+            score = dot(taste, load(venues, negative)) + dot(area, load(surroundings, negative))
             if score + f32(MARGIN) > own:
-                times = _count_at(places, counts, starts[user], starts[user + 1], rival)
+                times = _count_at(places, counts, starts[user], starts[user + 1], negative)
                 if times < counts[pair]:
                     # The harmonic number of the rank that this many draws imply.
                     weight = np.log(max((place_count - 1) // (draw + 1), 1) + 0.5) + np.euler_gamma
-                    descend(parts, user, liked, rival, score + MARGIN - own, rate * weight)
+                    descend(parts, user, liked, negative, score + MARGIN - own, rate * weight)
                     break
 
 
@@ -122,16 +122,16 @@ def _count_at(places: Array, counts: Array, start: int, end: int, place: int) ->
 
 
 @kernel
-def descend(parts: Parts, user: int, liked: int, rival: int, excess: float, rate: float) -> None:
-    """A step down σ(excess), the rival's score plus the margin less the visited place's."""
-    tastes, haunts, venues, surroundings = parts
+def descend(parts: Parts, user: int, liked: int, negative: int, excess: float, rate: float) -> None:
+    """A step down σ(excess), the negative's score plus the margin less the visited place's."""
+    tastes, areas, venues, surroundings = parts
     push = f32(rate) * surprise(excess) * surprise(-excess)
-    taste, good, bad = load(tastes, user), load(venues, liked), load(venues, rival)
-    around = load(surroundings, liked) - load(surroundings, rival)
+    taste, good, bad = load(tastes, user), load(venues, liked), load(venues, negative)
+    around = load(surroundings, liked) - load(surroundings, negative)
     _store_within(tastes, user, taste + (good - bad) * push, 1.0)
-    _store_within(haunts, user, load(haunts, user) + around * push, GEOGRAPHIC_NORM)
+    _store_within(areas, user, load(areas, user) + around * push, GEOGRAPHIC_NORM)
     _store_within(venues, liked, good + taste * push, 1.0)
-    _store_within(venues, rival, bad - taste * push, 1.0)
+    _store_within(venues, negative, bad - taste * push, 1.0)
 
 
 @inline

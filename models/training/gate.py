@@ -19,7 +19,7 @@ LEAD_LOST = 2 / 3
 
 
 class Comparison(BaseModel):
-    """A new model's score beside a rival's, on the same cases."""
+    """A new model's score beside the live model's or popularity's, on the same cases."""
 
     cases: int
     new: float
@@ -27,8 +27,8 @@ class Comparison(BaseModel):
     clearly_worse: bool
 
 
-def compare_hits(new_ranks: Array, rival_ranks: Array) -> Comparison | None:
-    return _compare(new_ranks < TOP, rival_ranks < TOP, 0, HITS_LOST)
+def compare_hits(new_ranks: Array, live_ranks: Array) -> Comparison | None:
+    return _compare(new_ranks < TOP, live_ranks < TOP, 0, HITS_LOST)
 
 
 def compare_factors(auc_samples: Array) -> Comparison | None:

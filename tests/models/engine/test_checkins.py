@@ -6,7 +6,7 @@ from types import MappingProxyType
 import pytest
 
 from flaneur import CheckIn, InvalidCheckInsError, Recommender
-from flaneur.models import codec
+from flaneur.models.storage import codec
 from flaneur.models.events.intake import arrange
 from tests.models.engine.support import DAY, MONDAY, at, learnt, shown, unlocated, visit
 

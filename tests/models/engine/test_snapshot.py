@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from flaneur import Recommender
-from flaneur.models import codec
+from flaneur.models.storage import codec
 from flaneur.models.engine import Engine
 from flaneur.models.settings import ModelSettings
 from flaneur.models.users.visits import collect, reconcile

@@ -8,7 +8,7 @@ from flaneur import CheckIn, Recommender
 from flaneur.batch.generate import generate
 from flaneur.batch.replay import baselines
 from flaneur.batch.replay.timeline import NEW_PLACES, Timeline
-from flaneur.models import codec
+from flaneur.models.storage import codec
 from flaneur.models.measuring import hit_rate
 from flaneur.models.measuring.hit_rate import TIME_SHARE, HitSampler
 from flaneur.models.settings import ModelSettings

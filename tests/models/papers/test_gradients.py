@@ -99,9 +99,9 @@ def test_pfm():
 def test_rank_geofm():
     parts = rank_geofm.Parts(*vectors(1, 1, 2, 2, norm=0.1))
 
-    def excess(taste, haunt, venues):
-        liked, rival = venues @ taste[0] + parts.surroundings.padded @ haunt[0]
-        return rival + rank_geofm.MARGIN - liked
+    def excess(taste, area, venues):
+        liked, negative = venues @ taste[0] + parts.surroundings.padded @ area[0]
+        return negative + rank_geofm.MARGIN - liked
 
     arrays = [part.padded for part in parts[:3]]
     assert_ascends(

@@ -17,7 +17,7 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from flaneur.models import migration
 from flaneur.models.events.changes import Corrected, Entry
-from flaneur.models.stored_format import FORMAT, FormatError
+from flaneur.models.storage.stored_format import FORMAT, FormatError
 
 _PREFIX = struct.Struct("<HI")
 _KINDS = {kind.__name__: kind for kind in get_args(Entry)}

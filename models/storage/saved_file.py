@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import cramjam
 
-from flaneur.models.stored_format import FormatError
+from flaneur.models.storage.stored_format import FormatError
 
 _SIGNATURE = b"\x89Flaneur"
 
