@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from flaneur.models.storage import codec
 from flaneur.models.compute.jit import Array
 from flaneur.models.engine import Engine
 from flaneur.models.events import upkeep
@@ -16,6 +15,7 @@ from flaneur.models.measuring.hit_rate import HitSampler
 from flaneur.models.messages.scenarios import Scenario
 from flaneur.models.settings import ModelSettings
 from flaneur.models.snapshot import Saved
+from flaneur.models.storage import codec
 from flaneur.models.users import visits
 from flaneur.models.users.merges import owner_of
 

@@ -11,7 +11,6 @@ from typing import Any, Self, TypeVar
 from pydantic import ValidationError
 
 from flaneur.models import inspection
-from flaneur.models.storage import saved_file
 from flaneur.models.answering import answer_many, respond
 from flaneur.models.engine import Engine
 from flaneur.models.errors import PicklableError
@@ -30,6 +29,7 @@ from flaneur.models.messages.replies import Failure, Plan, QueryError, Recommend
 from flaneur.models.messages.report import SHOWN_DAYS
 from flaneur.models.messages.scenarios import parse_scenario
 from flaneur.models.settings import ModelSettings
+from flaneur.models.storage import saved_file
 from flaneur.models.tables.frames import Frame
 from flaneur.models.training import retrain as training
 from flaneur.models.training.retrain import Progress, TrainingReport

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from flaneur.models.storage import codec
 from flaneur.models.compute.jit import Array
 from flaneur.models.engine import Engine
 from flaneur.models.events.changes import Entry
+from flaneur.models.storage import codec
 from flaneur.models.users import visits
 from flaneur.store import snapshots
 from flaneur.store.lease import Lease

@@ -5,10 +5,10 @@ from contextlib import ExitStack, suppress
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
-from flaneur.models.storage import codec
 from flaneur.models import inspection
 from flaneur.models.engine import Engine
 from flaneur.models.events.changes import Entry
+from flaneur.models.storage import codec
 from flaneur.models.users.merges import owner_of
 from flaneur.store import config, snapshots
 from flaneur.store.errors import DeploymentError, DivergedError

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import orjson
 
-from flaneur.models.storage import codec
 from flaneur.models.events.changes import Change, Declared, Removed, Repair, Repaired, Work, parts
 from flaneur.models.events.draft import UnreadError
 from flaneur.models.events.planning import may_ask_for_repair
 from flaneur.models.events.upkeep import needing_repair
 from flaneur.models.measuring.hit_rate import HitSampler
 from flaneur.models.shared_state import SharedState
+from flaneur.models.storage import codec
 from flaneur.store.head import FORMAT, Cursor, Partition
 from flaneur.store.replica import Reading, Replica
 

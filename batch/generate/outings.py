@@ -71,14 +71,14 @@ class Outings:
         hour = np.choose(weekend, list(hours))
 
         at_work = ~weekend & (hour >= 9) & (hour < 18)
-        haunt = np.where(at_work, 1, np.where(hour >= 18, 2, 0))
-        haunt = np.where(rng.random(count) < 0.25, rng.integers(3, size=count), haunt)
+        area = np.where(at_work, 1, np.where(hour >= 18, 2, 0))
+        area = np.where(rng.random(count) < 0.25, rng.integers(3, size=count), area)
         trip = _chance(user, day // 4)
         away = trip < _AWAY
         city = np.where(away, trip / _AWAY * len(self.zones), people.city[user]).astype(np.int64)
         roams = away | (rng.random(count) < 0.12)
         elsewhere = any_neighbourhood(self.places, city, rng.random(count) ** 2)
-        neighbourhood = np.where(roams, elsewhere, people.haunts[user, haunt])
+        neighbourhood = np.where(roams, elsewhere, people.areas[user, area])
 
         local = day * DAY + hour * 3600 + rng.integers(3600, size=count)
         time = 2 * local - timezones.local_seconds(self.zones[city], local)

@@ -19,7 +19,7 @@ class People(NamedTuple):
     city: Array
     home: Array
     """The private place they check in at, or -1 for those who keep it to themselves."""
-    haunts: Array
+    areas: Array
     """The neighbourhoods where they live, work and go out."""
     tribe: Array
     taste: Array
@@ -39,7 +39,7 @@ def populate(places: Places, sizes: Array, rng: Generator) -> People:
     count = len(city)
     circle = np.arange(count) // CIRCLE
     draws = [rng.random(count) ** 0.6, rng.random(count) ** 2, rng.random(count)[circle] ** 1.5]
-    haunts = np.stack([any_neighbourhood(places, city, draw) for draw in draws], axis=1)
+    areas = np.stack([any_neighbourhood(places, city, draw) for draw in draws], axis=1)
 
     homes = np.flatnonzero(places.category == HOME)
     home_city = places.city[homes]
@@ -50,10 +50,10 @@ def populate(places: Places, sizes: Array, rng: Generator) -> People:
     owners = (np.cumsum(sizes) - sizes)[home_city] + rank * stride
     home = np.full(count, -1)
     home[owners] = homes
-    haunts[owners, 0] = places.neighbourhood[homes]
+    areas[owners, 0] = places.neighbourhood[homes]
 
     tribe = rng.integers(TRIBES, size=count, dtype=np.int8)[circle]
     taste = rng.standard_normal((count, len(CATEGORIES)), np.float32)
     taste *= 0.7
     taste += rng.standard_normal((TRIBES, len(CATEGORIES)), np.float32)[tribe]
-    return People(city, home, haunts, tribe, taste)
+    return People(city, home, areas, tribe, taste)

@@ -54,8 +54,8 @@ def equation_2(centres, points, alpha):
 
 def someone(seed, places):
     random = np.random.default_rng(seed)
-    haunts = random.normal([45, 7], 0.3, (6, 2))
-    points = random.choice(haunts, places) + random.normal(0, 0.03, (places, 2))
+    centres = random.normal([45, 7], 0.3, (6, 2))
+    points = random.choice(centres, places) + random.normal(0, 0.03, (places, 2))
     return points.round(7), random.integers(1, 4, places)
 
 

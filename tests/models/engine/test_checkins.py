@@ -6,8 +6,8 @@ from types import MappingProxyType
 import pytest
 
 from flaneur import CheckIn, InvalidCheckInsError, Recommender
-from flaneur.models.storage import codec
 from flaneur.models.events.intake import arrange
+from flaneur.models.storage import codec
 from tests.models.engine.support import DAY, MONDAY, at, learnt, shown, unlocated, visit
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from flaneur import Recommender
-from flaneur.models.storage import codec
 from flaneur.models.events.changes import Expiry
+from flaneur.models.storage import codec
 from flaneur.models.users.visits import person_of
 from tests.models.engine.oracle import assert_exact
 from tests.models.engine.support import (

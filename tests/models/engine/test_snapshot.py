@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from flaneur import Recommender
-from flaneur.models.storage import codec
 from flaneur.models.engine import Engine
 from flaneur.models.settings import ModelSettings
+from flaneur.models.storage import codec
 from flaneur.models.users.visits import collect, reconcile
 from tests.models.engine.oracle import assert_exact
 from tests.models.engine.support import (

@@ -8,10 +8,10 @@ from flaneur import CheckIn, Recommender
 from flaneur.batch.generate import generate
 from flaneur.batch.replay import baselines
 from flaneur.batch.replay.timeline import NEW_PLACES, Timeline
-from flaneur.models.storage import codec
 from flaneur.models.measuring import hit_rate
 from flaneur.models.measuring.hit_rate import TIME_SHARE, HitSampler
 from flaneur.models.settings import ModelSettings
+from flaneur.models.storage import codec
 from flaneur.models.users import record as h
 from tests.models.engine.streams import merge
 from tests.models.engine.support import DAY, HOUR, at, in_batches, learnt, visit

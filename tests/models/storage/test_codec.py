@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from flaneur.models.storage import codec
 from flaneur.models.events.changes import VISIT, Removed
+from flaneur.models.storage import codec
 from flaneur.models.storage.stored_format import FormatError
 
 TYPES = st.sampled_from(["?", "u1", "<i4", "<u8", "<f4", VISIT, [("a", "<f4", (3,)), ("b", "u1")]])

@@ -11,8 +11,8 @@ import pytest
 
 from flaneur import InvalidCheckInsError, QueryError, Recommender
 from flaneur.batch.generate import generate
-from flaneur.models.storage import saved_file
 from flaneur.models.errors import PicklableError
+from flaneur.models.storage import saved_file
 from flaneur.models.storage.stored_format import FormatError
 
 ROOT = Path(__file__).parents[2]
