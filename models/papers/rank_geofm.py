@@ -32,7 +32,7 @@ class Parts(NamedTuple):
 
 
 class RankGeoFm(Model):
-    """For each visited place, draws negatives until one outranks it, and steps by the rank implied."""
+    """Draws negatives until one outranks a visited place, and steps by the rank implied."""
 
     title = "Rank-GeoFM"
     choices: ClassVar[Choices] = {"rate": (0.007, 0.02)}
