@@ -50,7 +50,7 @@ class HitSampler:
         self, share: float | None = TIME_SHARE, clock: Callable[[], float] = time.perf_counter
     ) -> None:
         self._share, self._clock = share, clock
-        self._saved, self._then = _MOST_SAVED if share else 0.0, clock()
+        self._saved, self._then = _MOST_SAVED / 2 if share else 0.0, clock()
         self._random = np.random.default_rng()
 
     def sample(
