@@ -82,6 +82,11 @@ def test_similar_places_share_attributes_though_others_are_nearer():
     assert "offers much the same" in reply.items[ids(reply).index("thai 1")].reasons
 
 
+def test_a_category_outside_the_tree_has_similar_places_too():
+    places = [place(f"odd {n}", "Zorbarium", n / 10, attributes={"price": 1}) for n in range(3)]
+    assert set(ids(ask(reproducible(places), similar_to="odd 0"))) == {"odd 1", "odd 2"}
+
+
 def pair_of_bars(town, visits):
     """How `a` stands against `b`, which is beside it, as places like `origin`."""
     town.update_places([place("origin", "Bar"), place("a", "Bar", 0.3), place("b", "Bar", 0.3)])
