@@ -72,7 +72,7 @@ def command(
         if not servers_only:
             await_kernels(compilation)
             workers += stack.start_workers(http_port)
-            facts["Map"] = f"http://{HOST}:{http_port}"
+            facts["Console"] = f"http://{HOST}:{http_port}"
             facts["Metrics"] = "  ".join(f"http://{HOST}:{w.port}/metrics" for w in workers)
             if schedule != "off":
                 nightly = ["retrain", f"--schedule={schedule}", f"--timezone={timezone or ''}"]

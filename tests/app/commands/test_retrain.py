@@ -13,6 +13,7 @@ from flaneur.batch import retrain as job
 from flaneur.batch.generate import generate
 from flaneur.batch.runs import history
 from flaneur.batch.schedule import Schedule, next_due
+from flaneur.store import config
 from flaneur.store.errors import LeaseError
 from flaneur.store.lease import Lease
 from flaneur.store.store import Store
@@ -24,11 +25,11 @@ CHECKINS = generate(5000, end=END).checkins()
 DAY = 86_400
 RUINED_RETRAIN = """
 from flaneur.cli import main
-from flaneur.models import gate
+from flaneur.models.training import gate
 
-def verdict_on_ruined_factors(world, checks, verdict=gate.verdict):
-    world.factors.vectors[0] = float("nan")
-    return verdict(world, checks)
+def verdict_on_ruined_factors(shared, checks, verdict=gate.verdict):
+    shared.factors.vectors[0] = float("nan")
+    return verdict(shared, checks)
 
 gate.verdict = verdict_on_ruined_factors
 main()
@@ -91,10 +92,11 @@ def test_a_rollback_brings_back_the_old_answers_once_and_no_version_is_reused(li
 
     first = job.retrain(live.store).model_version
     old = ranking(first)
-    with Store(live.store.settings.model_copy(update={"factors": 4})) as store:
-        second = job.retrain(store).model_version
+    config.update(live.store, lambda chosen: chosen | {"factors": 4})
+    second = job.retrain(live.store).model_version
     assert ranking(second) != old
 
+    config.update(live.store, lambda _: {})
     assert job.rollback(live.store).model_version == first
     assert ranking(first) == old
     again = live.flaneur.run("rollback", check=False)

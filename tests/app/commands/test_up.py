@@ -55,7 +55,7 @@ def test_up_revives_what_dies_keeps_its_data_and_leaves_nothing_running(flaneur,
             child.terminate()
     stack.wait_for("restarting it", times=2)
     with Client(flaneur.settings, timeout=PATIENCE) as client:
-        client.check_in(user_id="u", poi_id="p", lat=48.85, lon=2.35)
+        client.check_in(user_id="u", poi_id="p", lat=48.85, lon=2.35, category="Café")
         assert client.recommend(user_id="u", include_visited=True).items[0].poi_id == "p"
 
     started = descendants(stack)

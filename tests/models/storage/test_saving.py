@@ -15,7 +15,7 @@ from flaneur.models.errors import PicklableError
 from flaneur.models.storage import saved_file
 from flaneur.models.storage.stored_format import FormatError
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 NOW = 1_750_000_000
 HERE = {"lat": 48.85, "lon": 2.35}
 EVENTS = [
