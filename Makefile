@@ -17,9 +17,11 @@ demo: install
 	$(BIN)/flaneur demo
 
 # Integration tests spend much of their time waiting on servers, so three at once suit two cores.
+# In the folders' order the slow fault run starts early, and does not end the run alone.
 test: install
 	$(BIN)/flaneur compile
-	$(BIN)/pytest --numprocesses 3 --dist loadfile -m "not long" --servers $(SERVERS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder \
+		-m "not long" --servers $(SERVERS)
 
 quick: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not server and not long"
