@@ -88,7 +88,7 @@ def client_config(settings: Settings) -> dict[str, Any]:
         # At the defaults, a stopped or frozen broker is waited for, or believed in, for minutes.
         "socket.timeout.ms": 5000,
         "socket.connection.setup.timeout.ms": 5000,
-        "topic.metadata.refresh.interval.ms": 2000,
+        "topic.metadata.refresh.interval.ms": 1000,
         "metadata.max.age.ms": 900_000,
         "reconnect.backoff.max.ms": 1000,
     }
